@@ -1,0 +1,21 @@
+//! The few loops in which a linear classifier spends its time, in SIMD.
+//!
+//! [`Matrix`] holds images, one per row, and offers three products: X·Wᵀ ([`Matrix::scores`]),
+//! W += Cᵀ·X ([`Matrix::add_rows`]) and Xᵀ·X ([`Matrix::gram`]). Each is written once and compiled
+//! for AVX-512, AVX2, NEON and the baseline; the processor picks at run time. [`plain`] has the same
+//! products as ordinary loops: read those first. [`Lanes`] does arithmetic on eight samples at once.
+//!
+//! Work is split between threads at fixed places, so no result depends on their number.
+
+mod gram;
+mod lanes;
+mod level;
+mod matrix;
+pub mod plain;
+mod products;
+mod weights;
+
+pub use lanes::{LANES, Lanes, exp, ln};
+pub use level::{Instructions, vectorized};
+pub use matrix::{Batch, Matrix};
+pub use weights::{Real, Weights};

@@ -1,0 +1,48 @@
+//! Linear classifiers for 8-bit images: losses, mini-batch SGD with its learning curves, and exact
+//! solvers.
+//!
+//! A [`Problem`] is data, a [`Loss`] and a [`Penalty`]. [`Sgd::train`] descends on it, and
+//! [`Problem::solve`] finds its optimum. Either gives a [`Model`].
+//!
+//! ```
+//! use linmodels::{Logistic, Penalty, Problem, Samples, Sgd};
+//!
+//! // Four images of 1 × 2 pixels: class 0 is bright on the left, class 1 on the right.
+//! let samples = Samples::new(&[250, 10, 20, 200, 180, 60, 0, 140], (1, 2), vec![0, 1, 0, 1], 2)?;
+//! let problem = Problem { penalty: Penalty::l2(0.01), ..Problem::new(&samples, &samples, &Logistic) };
+//!
+//! let trained = Sgd::new(0.5, 0.99, 2, 100).train(&problem)?;
+//! let last = trained.curve.points.last().unwrap().figures;
+//! assert_eq!(last.train_accuracy, 1.0);
+//!
+//! let optimum = problem.solve()?;
+//! assert!(problem.measure(&optimum).objective <= last.objective);
+//! assert_eq!(optimum.predict(&samples), [0, 1, 0, 1]);
+//! # Ok::<(), linmodels::Error>(())
+//! ```
+
+mod curve;
+mod error;
+mod exact;
+mod gradient_check;
+mod loss;
+mod losses;
+mod model;
+mod parameters;
+mod problem;
+mod samples;
+mod scores;
+mod sgd;
+
+pub use curve::{Curve, Figures, Point};
+pub use error::Error;
+pub use exact::MAX_EXACT_PIXELS;
+pub use gradient_check::check_gradient;
+pub use linkernels::{Instructions, Lanes};
+pub use loss::{Exact, Link, Loss, MarginLoss};
+pub use losses::{Logistic, Mce, OneHotSquared, Softmax, Squared};
+pub use model::{Model, Scaling, class_of};
+pub use nalgebra;
+pub use problem::{Penalty, Problem};
+pub use samples::Samples;
+pub use sgd::{Precision, Reduction, Schedule, Sgd, Timing, Trained};

@@ -1,0 +1,51 @@
+//! Labelled images, ready for the kernels.
+
+use linkernels::{Batch, Matrix};
+
+use crate::error::{Error, require};
+
+/// Images, each with the index of its class.
+pub struct Samples {
+    pub(crate) matrix: Matrix,
+    pub(crate) shape: (usize, usize),
+    pub(crate) class_count: usize,
+    classes: Vec<u8>,
+    in_order: Vec<u32>,
+}
+
+impl Samples {
+    /// Packs `pixels`: one image of `shape` (height, width) after another, each row by row.
+    /// `classes` has one entry per image, below `class_count`.
+    ///
+    /// # Errors
+    /// If there are no images, or the sizes or classes do not agree.
+    pub fn new(
+        pixels: &[u8],
+        shape: (usize, usize),
+        classes: Vec<u8>,
+        class_count: usize,
+    ) -> Result<Self, Error> {
+        let (area, count) = (shape.0.saturating_mul(shape.1), classes.len());
+        require((1..=Matrix::MAX_COLUMNS).contains(&area), "an image has 1 to 262,144 pixels")?;
+        require((1..=u32::MAX as usize).contains(&count), "there must be 1 to 2³² − 1 images")?;
+        require(pixels.len() == area * count, "there must be one class per image")?;
+        require((2..=256).contains(&class_count), "there must be 2 to 256 classes")?;
+        let in_range = classes.iter().all(|&class| usize::from(class) < class_count);
+        require(in_range, "each class must be below the number of classes")?;
+        let matrix = Matrix::new(pixels, shape.0, shape.1);
+        Ok(Self { matrix, shape, class_count, classes, in_order: (0..count as u32).collect() })
+    }
+
+    /// The class of each image.
+    pub fn classes(&self) -> &[u8] {
+        &self.classes
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.classes.len()
+    }
+
+    pub(crate) fn all(&self) -> Batch<'_> {
+        Batch::new(&self.in_order)
+    }
+}

@@ -1,0 +1,193 @@
+//! A table of numbers in a text file, as scripts and spreadsheets save it.
+
+use std::borrow::Cow;
+use std::io::{Read, Take};
+use std::path::Path;
+
+use csv::ByteRecord;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::error::{Problem, refuse};
+use crate::source::{self, Kind, Source};
+
+/// Room for the largest image at 100 characters a pixel.
+const MAX_LINE: u64 = 2 << 20;
+const MAX_LINES_OF_TEXT: usize = 50;
+
+/// A reader of the rows of numbers in a text file.
+///
+/// The file may be gzipped, and in UTF-8 or in UTF-16 with a byte-order mark. Cells are separated by
+/// commas, semicolons, tabs or spaces. Blank rows and lines of text above the table are passed over.
+pub struct Table {
+    reader: csv::Reader<Take<Source>>,
+    delimiter: u8,
+    header: Option<Vec<String>>,
+    row: Row,
+    row_is_unread: bool,
+}
+
+/// One row of a [`Table`].
+#[derive(Default)]
+pub struct Row {
+    cells: ByteRecord,
+    line: u64,
+}
+
+impl Row {
+    /// The row's line in the file, counted from 1.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// The cells, without the space around them, up to the last that is not empty.
+    pub fn cells(&self) -> Vec<String> {
+        self.bytes().take(self.len()).map(|cell| text(cell).trim().to_owned()).collect()
+    }
+
+    pub(crate) fn bytes(&self) -> impl Iterator<Item = &[u8]> {
+        self.cells.iter()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        let blank = self.cells.iter().rev().take_while(|cell| cell.trim_ascii().is_empty());
+        self.cells.len() - blank.count()
+    }
+}
+
+impl Table {
+    /// Opens the file, and finds where its numbers begin.
+    ///
+    /// # Errors
+    /// If it cannot be read, or has no rows of numbers.
+    pub fn open(path: &Path) -> Result<Self, Problem> {
+        let (kind, source) = source::open(path)?;
+        if kind == Kind::Zip {
+            refuse!("is a spreadsheet or an archive, not text; save it as CSV");
+        }
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        let (start, source) = source::peek(decoder.strip_bom(true).build(source), MAX_LINE / 2)?;
+        if start.contains(&0) {
+            refuse!("is not a text file; save it as CSV in UTF-8");
+        }
+        let delimiter = delimiter(&start);
+        // Ending rows at the line feed keeps the reader's count of lines right for CRLF.
+        let line_end = if start.contains(&b'\n') { b'\n' } else { b'\r' };
+        let reader = csv::ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(delimiter)
+            .terminator(csv::Terminator::Any(line_end))
+            .from_reader(source.take(MAX_LINE));
+        let mut table =
+            Self { reader, delimiter, header: None, row: Row::default(), row_is_unread: false };
+        table.find_first_row()?;
+        Ok(table)
+    }
+
+    /// The names of the columns, if the line above the numbers gives them.
+    pub fn header(&self) -> Option<&[String]> {
+        self.header.as_deref()
+    }
+
+    /// The next row that is not blank.
+    ///
+    /// # Errors
+    /// If the file is damaged, or a line is absurdly long.
+    pub fn next_row(&mut self) -> Result<Option<&Row>, Problem> {
+        if std::mem::take(&mut self.row_is_unread) {
+            return Ok(Some(&self.row));
+        }
+        self.reader.get_mut().set_limit(MAX_LINE);
+        loop {
+            let more = self.reader.read_byte_record(&mut self.row.cells).map_err(read_failure)?;
+            if self.reader.get_ref().limit() == 0 {
+                refuse!("has an endless row after line {}; is a quote left open?", self.row.line);
+            }
+            if !more {
+                return Ok(None);
+            }
+            self.row.line = (self.row.line + 1).max(self.reader.position().line() - 1);
+            if self.delimiter == b' ' {
+                self.row.cells = self.row.bytes().filter(|cell| !cell.is_empty()).collect();
+            }
+            if self.row.len() > 0 {
+                return Ok(Some(&self.row));
+            }
+        }
+    }
+
+    fn find_first_row(&mut self) -> Result<(), Problem> {
+        let mut above = Vec::new();
+        for _ in 0..MAX_LINES_OF_TEXT {
+            let Some(row) = self.next_row()? else { break };
+            let cells = row.cells();
+            if is_text(&cells) || is_column_numbers(&cells) {
+                above.push(cells);
+                continue;
+            }
+            self.header = above.into_iter().rev().find_map(|line| names(line, cells.len()));
+            self.row_is_unread = true;
+            return Ok(());
+        }
+        refuse!("has no rows of numbers (read up to line {})", self.row.line.max(1))
+    }
+}
+
+fn read_failure(error: csv::Error) -> Problem {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error.into(),
+        other => Problem::damaged(format_args!("{other:?}")),
+    }
+}
+
+/// The number in a cell, which may have an exponent or a decimal comma, or be `nan` or `inf`.
+pub fn number(cell: &str) -> Option<f64> {
+    let cell = cell.trim().trim_matches('"');
+    cell.parse().or_else(|_| cell.replacen(',', ".", 1).replace('−', "-").parse()).ok()
+}
+
+pub(crate) fn text(cell: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(cell)
+}
+
+/// The names that a line of text gives to `columns` columns; none if it is a title or a comment.
+fn names(cells: Vec<String>, columns: usize) -> Option<Vec<String>> {
+    if cells.len() > 1 && !cells[0].starts_with('#') {
+        return (2 * cells.len() > columns).then_some(cells);
+    }
+    // The header of `numpy.savetxt` is free text, with separators of its own.
+    let line = cells.join(",");
+    let split = |separators: &[char]| -> Vec<String> {
+        let names = line.trim_start_matches('#').split(separators).map(str::trim);
+        names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    };
+    [split(&[',', ';', '\t']), split(&[',', ' '])].into_iter().find(|names| names.len() == columns)
+}
+
+fn is_text(cells: &[String]) -> bool {
+    let filled = cells.iter().filter(|cell| !cell.is_empty());
+    let numbers = filled.clone().filter(|cell| number(cell.trim_end_matches('%')).is_some());
+    2 * numbers.count() <= filled.count() || cells[0].starts_with('#')
+}
+
+/// pandas names columns 0, 1, 2, … when nobody else has.
+fn is_column_numbers(cells: &[String]) -> bool {
+    let numbers: Vec<f64> = cells.iter().filter_map(|cell| number(cell)).collect();
+    let counts_from =
+        |first: f64, run: &[f64]| run.iter().zip(0..).all(|(&n, i)| n == first + f64::from(i));
+    match &numbers[..] {
+        // No pixel is above 255, so a long count is a header whatever stands at its ends.
+        [_, run @ .., _] if run.len() > 256 => counts_from(run[0], run),
+        run => run.len() >= 3 && counts_from(0.0, run),
+    }
+}
+
+/// The separator that most lines of numbers have. A comma beside another is a decimal comma.
+fn delimiter(start: &[u8]) -> u8 {
+    let lines = start.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
+    let lines = lines.filter(|line| line.iter().any(u8::is_ascii_digit) && !line.starts_with(b"#"));
+    let lines: Vec<_> = lines.take(2 * MAX_LINES_OF_TEXT).collect();
+    let is_usual =
+        |byte: &u8| 2 * lines.iter().filter(|line| line.contains(byte)).count() > lines.len();
+    b"\t;, ".iter().copied().find(is_usual).unwrap_or(b',')
+}
