@@ -123,7 +123,7 @@ def race(ours: Trial, rivals: peers.Peers, tolerance: float = 1e-4) -> Result:
             raise AssertionError(f"ours gives {answer}, but {fastest} gives {expected}")
         times.append((seconds, theirs))
     our_median, their_median = np.median(times, 0)
-    return Result(our_median, fastest, their_median)
+    return Result(float(our_median), fastest, float(their_median))
 
 
 def sgd_row(name: str, sgd: Sgd, simd: str = "") -> Result:

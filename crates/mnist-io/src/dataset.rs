@@ -75,23 +75,36 @@ impl Dataset {
         Self { train, test, known: Some(Known::Mnist), split: Split::Given }
     }
 
+    /// MNIST's training set, with the test set that [`Self::load_test`] finds at `path`.
+    ///
+    /// # Errors
+    /// As [`Self::load`].
+    pub fn mnist_tested_on(path: &Path, options: &Options) -> Result<Self, Error> {
+        let test = locate(path, Part::Test)?.read(options)?;
+        Self::pair(Loaded { images: Self::mnist().train, scale: Scale::Bytes }, test)
+            .map_err(|problem| problem.at(path))
+    }
+
     /// Reads a folder of IDX or CSV files, an `.npz` archive or a CSV file.
     ///
     /// # Errors
     /// If the data is missing, damaged, ambiguous or past a limit.
     pub fn load(path: &Path, options: &Options) -> Result<Self, Error> {
         let test_path = options.test.as_deref().unwrap_or(path);
-        let (train, test) = (locate(path, Part::Train)?, locate(test_path, Part::Test)?);
-        if options.test.is_none()
-            && matches!((&train, &test), (Files::Csv(a), Files::Csv(b)) if a == b)
-        {
-            return Self::split(train.read(options)?.images).map_err(|problem| problem.at(path));
+        if options.test.is_none() && Self::is_one_table(path) {
+            let all = locate(path, Part::Train)?.read(options)?;
+            return Self::split(all.images).map_err(|problem| problem.at(path));
         }
+        let (train, test) = (locate(path, Part::Train)?, locate(test_path, Part::Test)?);
         // The smaller file first, so that its faults are reported without a wait.
         let (test, train) = (test.read(options)?, train.read(options)?);
-        check_match(&train, &test).map_err(|problem| problem.at(test_path))?;
-        let known = Known::recognise(&train.images, &test.images);
-        Ok(Self { train: train.images, test: test.images, known, split: Split::Given })
+        Self::pair(train, test).map_err(|problem| problem.at(test_path))
+    }
+
+    /// Whether `path` holds a single CSV file, which [`Self::load`] would split.
+    pub fn is_one_table(path: &Path) -> bool {
+        let parts = (locate(path, Part::Train), locate(path, Part::Test));
+        matches!(parts, (Ok(Files::Csv(train)), Ok(Files::Csv(test))) if train == test)
     }
 
     /// Reads only the test part of a folder or an `.npz`, or the whole of a CSV file.
@@ -100,6 +113,12 @@ impl Dataset {
     /// As [`Self::load`].
     pub fn load_test(path: &Path, options: &Options) -> Result<Images, Error> {
         Ok(locate(path, Part::Test)?.read(options)?.images)
+    }
+
+    fn pair(train: Loaded, test: Loaded) -> Result<Self, Problem> {
+        check_match(&train, &test)?;
+        let known = Known::recognise(&train.images, &test.images);
+        Ok(Self { train: train.images, test: test.images, known, split: Split::Given })
     }
 
     fn split(all: Images) -> Result<Self, Problem> {

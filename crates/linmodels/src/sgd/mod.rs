@@ -116,6 +116,19 @@ impl Sgd {
         }
     }
 
+    /// Iterations on batches drawn with replacement, from zero weights, with seed 0.
+    pub const fn with_replacement(
+        lr: f64,
+        batch_size: usize,
+        iterations: usize,
+        eval_every: usize,
+    ) -> Self {
+        Self {
+            schedule: Schedule::Iterations { count: iterations, eval_every },
+            ..Self::new(lr, 1.0, batch_size, 1)
+        }
+    }
+
     /// Trains a model. A run that diverges is no error: its [`Curve`] says so.
     ///
     /// # Errors

@@ -1,0 +1,190 @@
+//! From a file and our replays to a verdict.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::mistake::Mistake;
+use super::replays::Replay;
+use super::statistics::{Fit, Observed, Sizes, in_full, printed_like};
+use crate::curve_file::Reading;
+
+/// Fewer points than this cannot be told from luck.
+const MIN_POINTS: usize = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Verdict {
+    Identical,
+    Consistent,
+    Explained,
+    Inconclusive,
+    Different,
+    Unreadable,
+}
+
+impl Verdict {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+pub(super) struct Judgement {
+    pub verdict: Verdict,
+    pub mistake: Option<Mistake>,
+    /// The other mistakes that would give a file like this.
+    pub not_ruled_out: Vec<Mistake>,
+    pub message: String,
+}
+
+/// The runs that one file is held against. In each family the first has the chosen seed.
+pub(super) struct Judge<'a> {
+    pub file: &'a Observed,
+    pub sizes: Sizes,
+    pub right: &'a [Replay],
+    pub mistakes: Vec<(Mistake, &'a [Replay])>,
+}
+
+impl Judge<'_> {
+    /// Whether the file could be a right run's.
+    pub fn looks_right(&self) -> bool {
+        self.sizes.matches(self.file, &self.right[0]) || self.fit(self.right).holds()
+    }
+
+    pub fn judge(&self) -> Judgement {
+        let matching =
+            self.mistakes.iter().filter(|(_, runs)| self.sizes.matches(self.file, &runs[0]));
+        let matching = matching.map(|&(mistake, _)| mistake).collect_vec();
+        // A match says little if another seed gives one too.
+        let is_telling = !self.right[1..].iter().any(|run| self.sizes.matches(self.file, run));
+        let is_identical = self.sizes.matches(self.file, &self.right[0]);
+        if is_identical && is_telling {
+            return self.pass(Verdict::Identical, matching);
+        }
+        if is_telling && !matching.is_empty() {
+            return explained(matching, "reproduces your curve point for point");
+        }
+
+        let right = self.fit(self.right);
+        // Without shuffling there is one curve for every seed, so only a match can show it.
+        let seeded = self.mistakes.iter().filter(|(mistake, _)| *mistake != Mistake::NoShuffle);
+        let fits =
+            seeded.map(|&(mistake, runs)| (mistake, self.fit(runs))).filter(|(_, fit)| fit.holds());
+        let fits = fits.sorted_by(|a, b| a.1.cost.total_cmp(&b.1.cost)).collect_vec();
+        let suspects = fits.iter().map(|fit| fit.0).chain(matching).unique().collect_vec();
+        // A faint mistake can stay within the limit. It is named only if the file is further out than
+        // any right seed, and is far likelier to come from the mistake.
+        let is_faint = fits.first().is_some_and(|(_, fit)| {
+            right.distance > right.usual.max(3.5) && fit.cost + 1.0 < right.cost
+        });
+        if is_identical || right.holds() && !is_faint {
+            if self.file.iter().all(|curve| curve.len() < MIN_POINTS) && !is_identical {
+                return inconclusive(
+                    suspects,
+                    &format!(
+                        "save at least {MIN_POINTS} epochs, or call np.random.seed as --seed does"
+                    ),
+                );
+            }
+            return self.pass(
+                if is_identical { Verdict::Identical } else { Verdict::Consistent },
+                suspects,
+            );
+        }
+        if suspects.is_empty() {
+            return Judgement {
+                verdict: Verdict::Different,
+                mistake: None,
+                not_ruled_out: vec![],
+                message: self.departure(right),
+            };
+        }
+        explained(suspects, "reproduces your curve, as closely as one seed does another")
+    }
+
+    fn fit(&self, family: &[Replay]) -> Fit {
+        Fit::new(self.file, family, self.right, self.sizes)
+    }
+
+    fn epochs(&self) -> usize {
+        self.file.iter().flatten().map(|reading| reading.step).max().unwrap_or(0)
+    }
+
+    /// The file looks right. That counts unless it hides a mistake that a fuller file would show.
+    fn pass(&self, verdict: Verdict, suspects: Vec<Mistake>) -> Judgement {
+        let is_hidden = |(mistake, runs): &(Mistake, &[Replay])| {
+            let stands_out = |file: &Observed| {
+                let fit = Fit::new(file, self.right, &[], self.sizes);
+                fit.distance / fit.limit
+            };
+            let is_plain_in_full =
+                runs.iter().all(|run| stands_out(&in_full(run, self.epochs())) > 1.5);
+            let is_lost_in_print =
+                runs.iter().any(|run| stands_out(&printed_like(self.file, run)) <= 1.0);
+            suspects.contains(mistake)
+                && *mistake != Mistake::NoShuffle
+                && is_plain_in_full
+                && is_lost_in_print
+        };
+        let is_vague = |curve: &Vec<_>| curve.iter().all(Reading::is_vague);
+        if self.mistakes.iter().any(is_hidden) || self.file.iter().all(is_vague) {
+            return inconclusive(
+                suspects,
+                "save A, B and C after every epoch, with at least five digits",
+            );
+        }
+        let message = match verdict {
+            Verdict::Identical => "Your curve matches ours point for point.",
+            _ => "Your curve differs from ours no more than one seed does from another.",
+        };
+        Judgement { verdict, mistake: None, not_ruled_out: suspects, message: message.into() }
+    }
+
+    /// Which curve leaves the band of right runs, from which epoch, and which way.
+    fn departure(&self, right: Fit) -> String {
+        let broken =
+            self.file.iter().zip("ABC".chars()).find_map(|(curve, name)| {
+                Some((name, curve.iter().find(|r| !r.value.is_finite())?))
+            });
+        if let Some((name, reading)) = broken {
+            return format!(
+                "Curve {name} is not finite at epoch {}; look for an overflow or a division by zero.",
+                reading.step
+            );
+        }
+        let (curve, is_higher) = right.worst;
+        let readings = &self.file[curve];
+        let is_beyond = |reading: &Reading| {
+            self.right
+                .iter()
+                .filter_map(|run| run.get(reading.step - 1))
+                .all(|ours| (reading.value > ours[curve]) == is_higher)
+        };
+        let lasting =
+            readings.windows(3).find(|three| three.iter().all(is_beyond)).map(|three| &three[0]);
+        let from = lasting
+            .or(readings.iter().find(|reading| is_beyond(reading)))
+            .or(readings.first())
+            .map_or(1, |reading| reading.step);
+        format!(
+            "Curve {} is {} right runs from epoch {from}, and no common mistake explains it. Check your settings against those assumed.",
+            ["A", "B", "C"][curve],
+            if is_higher { "above" } else { "below" },
+        )
+    }
+}
+
+fn explained(mut suspects: Vec<Mistake>, how: &str) -> Judgement {
+    let mistake = suspects.remove(0);
+    let message = format!("The mistake {} {how}. To mend it, {}.", mistake.name(), mistake.cure());
+    Judgement {
+        verdict: Verdict::Explained,
+        mistake: Some(mistake),
+        not_ruled_out: suspects,
+        message,
+    }
+}
+
+fn inconclusive(suspects: Vec<Mistake>, advice: &str) -> Judgement {
+    let message = format!("This file is too coarse to tell right from wrong; {advice}.");
+    Judgement { verdict: Verdict::Inconclusive, mistake: None, not_ruled_out: suspects, message }
+}

@@ -1,0 +1,255 @@
+//! How close a student's curves are to ours: to one run, or to a family of runs over seeds.
+//!
+//! Single points are noisy, so a run is reduced to a few traits: for each third of its epochs, the
+//! level of A, of B and of ln C, and how C stands to the error 1 − A. A file's distance from a family
+//! is that of its furthest trait, in standard deviations between the family's seeds.
+
+use itertools::Itertools;
+
+use super::replays::Replay;
+use crate::curve_file::Reading;
+
+/// Curves A, B and C as a file gives them.
+pub(super) type Observed = [Vec<Reading>; 3];
+
+/// Beyond this, C has simply blown up.
+const HUGE: f64 = 1e300;
+const PARTS: usize = 3;
+
+/// The sizes of the training and test sets, which give accuracies their grain.
+#[derive(Clone, Copy)]
+pub(super) struct Sizes(pub [usize; 2]);
+
+impl Sizes {
+    /// How far float32 may stray from float64: two samples, or 1e-4 of C.
+    fn tolerance(self, curve: usize, value: f64) -> f64 {
+        self.0.get(curve).map_or(1e-4 * value.abs(), |&samples| 2.000_001 / samples as f64)
+    }
+
+    /// Whether every reading equals the replay's, within the tolerance and the digits printed.
+    pub fn matches(self, observed: &Observed, replay: &Replay) -> bool {
+        let agrees = |curve: usize, reading: &Reading| {
+            let ours = replay[reading.step - 1];
+            let blown = |c: f64| c.is_nan() || c >= HUGE;
+            let theirs_overflowed =
+                curve == 2 && blown(reading.value) && !observed[0].is_empty() && ours[2] > 5.0;
+            let overflowed = blown(ours[2]) && (curve < 2 || blown(reading.value));
+            overflowed
+                || theirs_overflowed
+                || reading.is_near(ours[curve], self.tolerance(curve, ours[curve]))
+        };
+        let mut readings = (0..3)
+            .flat_map(|curve| {
+                within(&observed[curve], replay.len()).iter().map(move |r| (curve, r))
+            })
+            .peekable();
+        readings.peek().is_some() && readings.all(|(curve, reading)| agrees(curve, reading))
+    }
+
+    /// The factor between the file's first point and the replay's, in C or else in the error.
+    pub fn first_gap(self, observed: &Observed, replay: &Replay) -> f64 {
+        let gap = |curve: usize| {
+            let reading = observed[curve].first()?;
+            let ours = replay.get(reading.step - 1).map_or(f64::NAN, |point| point[curve]);
+            let slack = reading.resolution / 2.0 + self.tolerance(curve, ours);
+            let (theirs, ours) =
+                if curve == 2 { (reading.value, ours) } else { (1.0 - reading.value, 1.0 - ours) };
+            Some((theirs.max(ours) - slack) / (theirs.min(ours) + slack))
+                .filter(|_| theirs < HUGE && ours < HUGE)
+                .or(Some(1.0))
+        };
+        gap(2).or(gap(0)).or(gap(1)).unwrap_or(1.0)
+    }
+}
+
+fn within(readings: &[Reading], epochs: usize) -> &[Reading] {
+    &readings[..readings.partition_point(|reading| reading.step <= epochs)]
+}
+
+/// The replay as this file would have printed it.
+pub(super) fn printed_like(observed: &Observed, replay: &Replay) -> Observed {
+    [0, 1, 2].map(|curve| {
+        let print = |reading: &Reading| {
+            let ours = replay[reading.step - 1][curve];
+            let rounded = (ours / reading.resolution).round() * reading.resolution;
+            Reading {
+                value: if rounded.is_finite() && reading.value.is_finite() {
+                    rounded
+                } else {
+                    ours
+                },
+                ..*reading
+            }
+        };
+        within(&observed[curve], replay.len()).iter().map(print).collect()
+    })
+}
+
+/// The replay as a file with every curve and every digit, up to `epochs`.
+pub(super) fn in_full(replay: &Replay, epochs: usize) -> Observed {
+    [0, 1, 2].map(|curve| {
+        (1..=epochs)
+            .zip(replay)
+            .map(|(step, point)| Reading { step, value: point[curve], resolution: 0.0 })
+            .collect()
+    })
+}
+
+#[derive(Clone, Copy)]
+struct Trait {
+    /// 0 to 2 for A, B and C, and 3 for C against the error.
+    curve: usize,
+    value: f64,
+    /// The least that it can be trusted to vary.
+    grain: f64,
+}
+
+fn traits(observed: &Observed, epochs: usize, sizes: Sizes) -> Vec<Trait> {
+    let [a, b, c] = [0, 1, 2].map(|curve| within(&observed[curve], epochs));
+    let accuracy = |curve: usize, r: &Reading| {
+        (
+            if r.value.is_nan() { 0.0 } else { r.value },
+            1.0 / sizes.0[curve] as f64 + r.resolution / 5.0,
+        )
+    };
+    let ln_c = |r: &Reading| {
+        let c =
+            if r.value.is_nan() { HUGE } else { r.value.clamp(1e-12 + r.resolution / 4.0, HUGE) };
+        (c.ln(), 1e-4 + r.resolution / c / 5.0)
+    };
+    let against_error = |(a, c): (&Reading, &Reading)| {
+        let ((a, a_grain), (c, c_grain)) = (accuracy(0, a), ln_c(c));
+        let error = 1.0 - a + a_grain;
+        (c - error.ln(), c_grain + a_grain / error)
+    };
+    let series: [Vec<(f64, f64)>; 4] = [
+        a.iter().map(|r| accuracy(0, r)).collect(),
+        b.iter().map(|r| accuracy(1, r)).collect(),
+        c.iter().map(ln_c).collect(),
+        a.iter().zip(c).map(against_error).collect(),
+    ];
+    let of_series = |(curve, series): (usize, Vec<(f64, f64)>)| {
+        let parts = PARTS.min(series.len());
+        (0..parts).map(move |part| {
+            let part = &series[part * series.len() / parts..(part + 1) * series.len() / parts];
+            let grain = part.iter().map(|point| point.1).sum::<f64>() / part.len() as f64;
+            Trait { curve, value: midmean(part.iter().map(|point| point.0)), grain }
+        })
+    };
+    series.into_iter().enumerate().flat_map(of_series).collect()
+}
+
+/// The mean of the middle half, which a few spikes cannot move.
+fn midmean(values: impl Iterator<Item = f64>) -> f64 {
+    let sorted = values.sorted_by(f64::total_cmp).collect_vec();
+    let outer = (sorted.len() + 1) / 4;
+    mean_and_deviation(&sorted[outer..sorted.len() - outer]).0
+}
+
+/// The mean, and the sample standard deviation, which is 0 for one value.
+pub(crate) fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    (mean, (squares / (values.len() - 1).max(1) as f64).sqrt())
+}
+
+/// How a file stands to a family of runs.
+#[derive(Clone, Copy)]
+pub(super) struct Fit {
+    /// The furthest trait's distance.
+    pub distance: f64,
+    /// The greatest such distance of one of the family's seeds from the others.
+    pub usual: f64,
+    /// The distance up to which a run belongs to the family.
+    pub limit: f64,
+    /// The mean negative log-likelihood of the traits: lower is likelier.
+    pub cost: f64,
+    /// The curve that is furthest, and whether the file's is the higher.
+    pub worst: (usize, bool),
+}
+
+impl Fit {
+    /// `least` is a family whose spread this one is taken to have at least: few seeds can understate it.
+    pub fn new(observed: &Observed, family: &[Replay], least: &[Replay], sizes: Sizes) -> Self {
+        let epochs = family.iter().map(Vec::len).min().unwrap_or(0);
+        // Once C overflows, A and B depend on how code treats NaN, and mean nothing.
+        let overflows = family
+            .iter()
+            .any(|replay| replay.iter().any(|point| point[2].is_nan() || point[2] >= HUGE));
+        let mut observed = observed.clone();
+        if overflows && !observed[2].is_empty() {
+            observed[..2].iter_mut().for_each(Vec::clear);
+        } else if !overflows
+            && !observed[0].is_empty()
+            && family.iter().all(|replay| replay[0][2] > 5.0)
+        {
+            // The textbook −ln σ overflows where ours is merely large.
+            observed[2].retain(|reading| reading.value.is_finite());
+        }
+        let of_replays = |replays: &[Replay]| {
+            replays
+                .iter()
+                .map(|replay| traits(&printed_like(&observed, replay), epochs, sizes))
+                .collect_vec()
+        };
+        let (theirs, members) = (traits(&observed, epochs, sizes), of_replays(family));
+        let least = of_replays(least)
+            .into_iter()
+            .filter(|traits| traits.len() == theirs.len())
+            .collect_vec();
+        let spread = |runs: &[&Vec<Trait>], at: usize| {
+            mean_and_deviation(&runs.iter().map(|run| run[at].value).collect_vec())
+        };
+        let floors =
+            (0..theirs.len()).map(|at| spread(&least.iter().collect_vec(), at).1).collect_vec();
+        let scores = |run: &[Trait], others: Vec<&Vec<Trait>>| {
+            let score = |at: usize| {
+                let (mean, deviation) = spread(&others, at);
+                let deviation = deviation.max(floors[at]).hypot(others[0][at].grain);
+                ((run[at].value - mean) / deviation, deviation)
+            };
+            (0..run.len()).map(score).collect_vec()
+        };
+        let furthest =
+            |scores: &[(f64, f64)]| scores.iter().map(|score| score.0.abs()).fold(0.0, f64::max);
+        let left_out = |out: usize| {
+            furthest(&scores(
+                &members[out],
+                members
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, _)| *at != out)
+                    .map(|(_, run)| run)
+                    .collect(),
+            ))
+        };
+        let usual =
+            (0..members.len()).filter(|_| members.len() > 1).map(left_out).fold(0.0, f64::max);
+
+        let scores = scores(&theirs, members.iter().collect());
+        let own_curves = theirs.iter().zip(&scores).filter(|(of, _)| of.curve < 3);
+        let worst = own_curves.max_by(|a, b| a.1.0.abs().total_cmp(&b.1.0.abs()));
+        let has_gaps = !overflows
+            && observed
+                .iter()
+                .flatten()
+                .any(|reading| reading.step <= epochs && !reading.value.is_finite());
+        // Student's t has longer tails the fewer seeds there are.
+        let floor = 4.0 + 24.0 / family.len() as f64;
+        Self {
+            distance: if scores.is_empty() || has_gaps { f64::INFINITY } else { furthest(&scores) },
+            usual,
+            limit: (1.3 * usual).clamp(floor, 2.0 * floor),
+            cost: scores
+                .iter()
+                .map(|(z, deviation)| 3.0 * (z * z / 5.0).ln_1p() + deviation.ln())
+                .sum::<f64>()
+                / scores.len() as f64,
+            worst: worst.map_or((2, true), |(of, score)| (of.curve, score.0 > 0.0)),
+        }
+    }
+
+    pub fn holds(self) -> bool {
+        self.distance <= self.limit
+    }
+}
