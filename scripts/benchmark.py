@@ -87,7 +87,6 @@ def library(data: Data, job: dict[str, object], simd: str = "") -> Iterator[Tria
             assert driver.stdin and driver.stdout
             print(json.dumps({"l2": 0, "l1": 0} | job), file=driver.stdin, flush=True)
             reply = json.loads(driver.stdout.readline())
-            if os.environ.get("DBG"): print(reply)
             return reply["seconds"], reply["answer"]
 
         assert driver.stdout and driver.stdout.readline()
@@ -114,16 +113,25 @@ def race(ours: Trial, rivals: peers.Peers, tolerance: float = 1e-4) -> Result:
         warm = {name: timed(rivals[name])[0] for name in warm if warm[name] < 3 * min(warm.values()) + 3}
     fastest = min(warm, key=lambda name: warm[name])
     ours()
-    times = []
-    for _ in range(3 if warm[fastest] > 2 else 7):
-        theirs, expected = timed(rivals[fastest])
-        time.sleep(0.2)  # OpenBLAS's threads spin for a while before they give up their cores.
-        seconds, answer = ours()
+    our_times, their_times = [], []
+    for _ in range(3 if warm[fastest] > 2 else 5):
+        times, expected = burst(partial(timed, rivals[fastest]))
+        their_times += times
+        times, answer = burst(ours)
+        our_times += times
         if not abs(answer / expected - 1) <= tolerance:
             raise AssertionError(f"ours gives {answer}, but {fastest} gives {expected}")
-        times.append((seconds, theirs))
-    our_median, their_median = np.median(times, 0)
-    return Result(float(our_median), fastest, float(their_median))
+    return Result(float(np.median(our_times)), fastest, float(np.median(their_times)))
+
+
+def burst(trial: Trial) -> tuple[list[float], float]:
+    """The times of at least 0.2 s of trials, and their answer."""
+    time.sleep(0.2)  # OpenBLAS's threads spin for a while before they give up their cores.
+    times: list[float] = []
+    while sum(times) < 0.2:
+        seconds, answer = trial()
+        times.append(seconds)
+    return times, answer
 
 
 def sgd_row(name: str, sgd: Sgd, simd: str = "") -> Result:

@@ -1,6 +1,6 @@
 //! A lab's command from start to end: plan, load, train, write, print.
 
-use std::sync::Mutex;
+use std::iter::repeat_n;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
@@ -75,32 +75,37 @@ impl Session<'_> {
 
     /// Trains every run, and writes the files that are its own.
     fn train(&self, groups: &[Vec<Run>]) -> Result<Vec<Outcome>> {
-        let runs = groups.iter().enumerate().flat_map(|(index, group)| {
-            // Of thousands of models, only those that the pictures may show stay in memory.
-            group.iter().enumerate().map(move |(seed, run)| (run, index < MAX_DRAWN && seed == 0))
-        });
-        let runs = runs.collect_vec();
-        let bar = progress_bar("Training", runs.iter().map(|(run, _)| steps(run)).sum())?;
-        let first_model = Mutex::new(None);
-        let finish = |(index, &(run, is_shown)): (usize, &(&Run, bool))| {
-            let mut outcome = execute(run, self.packed(run.deskew), &bar)?;
-            write_run(self, &outcome)?;
-            if let Some(model) = outcome.model.take_if(|_| !is_shown) {
-                let mut first = first_model.lock().expect("no holder panics");
-                if first.as_ref().is_none_or(|&(earliest, _)| index < earliest) {
-                    *first = Some((index, model));
-                }
-            }
-            Ok(outcome)
-        };
-        // The study times its runs, so they go one at a time.
-        let together = if self.lab.is_study() { runs.len() } else { 1 };
-        let outcomes =
-            runs.par_iter().enumerate().with_min_len(together).with_max_len(together).map(finish);
-        let mut outcomes = outcomes.collect::<Result<Vec<_>>>()?;
-        if let Some((index, model)) = first_model.into_inner().expect("no holder panics") {
-            outcomes[index].model = Some(model);
+        let runs = groups.iter().flatten().collect_vec();
+        let bar = progress_bar("Training", runs.iter().copied().map(steps).sum())?;
+        let train = |run: &&Run| execute(run, self.packed(run.deskew), &bar);
+        let mut outcomes: Vec<Outcome> = Vec::new();
+        for runs in runs.chunks(MAX_DRAWN) {
+            // The study times its runs, so they go one at a time.
+            let done: Result<Vec<_>> = if self.lab.is_study() {
+                runs.iter().map(train).collect()
+            } else {
+                runs.par_iter().with_max_len(1).map(train).collect()
+            };
+            let written = outcomes.len();
+            outcomes.extend(done?);
+            outcomes[written..].par_iter().try_for_each(|outcome| write_run(self, outcome))?;
+            forget_unshown_models(groups, &mut outcomes);
         }
         Ok(outcomes)
+    }
+}
+
+/// Of thousands of models, only those that the pictures show need stay in memory: one per group.
+fn forget_unshown_models(groups: &[Vec<Run>], outcomes: &mut [Outcome]) {
+    let group_of =
+        groups.iter().enumerate().flat_map(|(index, group)| repeat_n(index, group.len()));
+    let mut shown = Vec::new();
+    for (outcome, group) in outcomes.iter_mut().zip(group_of).filter(|(run, _)| run.model.is_some())
+    {
+        if shown.len() < MAX_DRAWN && shown.last() != Some(&group) {
+            shown.push(group);
+        } else {
+            outcome.model = None;
+        }
     }
 }

@@ -3,8 +3,8 @@
 use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 
-use crate::matrix::{Matrix, TILE, Tile};
-use crate::products::add_multiples;
+use crate::loops::{RUN, add_by_place};
+use crate::matrix::{Matrix, TILE, Tile, place};
 use crate::weights::Cell;
 
 /// 256 · 255² < 2²⁴, so float32 adds up this many products of bytes without rounding.
@@ -22,16 +22,16 @@ impl Matrix {
     /// # Panics
     /// If a row does not exist.
     pub fn gram(&self, rows: &[(u32, f32)]) -> Vec<f64> {
-        let tiles = self.tiling.tiles();
+        let tiles = self.tiling.tiles;
         // By symmetry a tile need only meet itself and those after it.
         let mut strips: Vec<Vec<Square>> =
             (0..tiles).map(|tile| vec![Square::default(); tiles - tile]).collect();
         for rows in rows.chunks(CACHED_ROWS) {
             let mut holders = vec![Vec::new(); tiles];
             for &(row, weight) in rows {
-                let row = self.row(row);
+                let row = self.packed().row(row);
                 for (index, tile) in row.iter().enumerate() {
-                    holders[usize::from(tile.place)].push((&row[index..], weight));
+                    holders[place(tile)].push((&row[index..], weight));
                 }
             }
             strips.par_iter_mut().zip(holders).with_max_len(1).for_each(|(strip, holders)| {
@@ -56,9 +56,13 @@ impl Matrix {
 fn add_strip<S: Simd>(simd: S, rows: &[(&[Tile], f32)], tiles: usize, strip: &mut [Square]) {
     for rows in rows.chunks(EXACT_ROWS) {
         let mut sums = vec![[Cell::<f32>::default(); TILE]; tiles];
-        for &(row, weight) in rows {
-            let multiples = row[0].pixels.map(|pixel| f32::from(pixel) * weight);
-            add_multiples(simd, row, multiples, &mut sums);
+        for rows in rows.chunks(RUN) {
+            let mut multiples = [[0.0; RUN]; TILE];
+            for (i, (row, weight)) in rows.iter().enumerate() {
+                let own: [f32; TILE] = std::array::from_fn(|at| f32::from(row[0][at]) * weight);
+                (0..TILE).for_each(|at| multiples[at][i] = own[at]);
+            }
+            add_by_place(simd, rows.iter().map(|row| row.0), &multiples, &mut sums);
         }
         let sums = sums[tiles - strip.len()..].as_flattened();
         for (totals, sums) in strip.as_flattened_mut().iter_mut().zip(sums) {

@@ -37,6 +37,9 @@ impl Lanes {
         for lane in 0..LANES {
             self.0[lane] = f(self.0[lane], other.0[lane]);
         }
+        // Emits nothing, but stops the compiler from vectorising the caller's loop in place of this.
+        std::hint::black_box(());
+
         self
     }
 

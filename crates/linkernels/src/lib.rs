@@ -10,6 +10,7 @@
 mod gram;
 mod lanes;
 mod level;
+mod loops;
 mod matrix;
 pub mod plain;
 mod products;

@@ -11,20 +11,24 @@ use crate::level::{Instructions, prefetch};
 /// Pixels in a tile.
 pub(crate) const TILE: usize = 16;
 const SIDE: usize = 4;
-/// Rows that are packed, and stored, together.
-const BLOCK: usize = 1024;
+/// Bytes of images that one thread packs at a time.
+const BLOCK: usize = 1 << 19;
+/// A matrix smaller than this stays in cache.
+const CACHED_BYTES: usize = 1 << 20;
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Tile {
-    pub pixels: [u8; TILE],
-    /// Which of the image's tiles this is.
-    pub place: u16,
+/// A tile's pixels, and then two bytes that say which of the image's tiles it is.
+pub(crate) type Tile = [u8; TILE + 2];
+
+#[inline(always)]
+pub(crate) fn place(tile: &Tile) -> usize {
+    u16::from_le_bytes([tile[TILE], tile[TILE + 1]]).into()
 }
 
 /// Where each pixel of an image goes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Tiling {
     pub pixels: usize,
+    pub tiles: usize,
     /// The image's width, or 4 if squares do not suit it: a tile is then 16 pixels in a row.
     width: usize,
 }
@@ -32,11 +36,8 @@ pub(crate) struct Tiling {
 impl Tiling {
     fn new(height: usize, width: usize) -> Self {
         let squares_fit = width.is_multiple_of(SIDE) && height >= SIDE;
-        Self { pixels: height * width, width: if squares_fit { width } else { SIDE } }
-    }
-
-    pub fn tiles(self) -> usize {
-        self.pixels.div_ceil(SIDE * self.width) * (self.width / SIDE)
+        let (pixels, width) = (height * width, if squares_fit { width } else { SIDE });
+        Self { pixels, tiles: pixels.div_ceil(SIDE * width) * (width / SIDE), width }
     }
 
     /// Each pixel's tile, and its position in that tile.
@@ -47,73 +48,73 @@ impl Tiling {
             (row / SIDE * across + column / SIDE, row % SIDE * SIDE + column % SIDE)
         })
     }
-}
 
-struct Block {
-    tiles: Vec<Tile>,
-    /// Row i owns `tiles[starts[i]..starts[i + 1]]`.
-    starts: Vec<u32>,
-}
-
-impl Block {
-    fn pack(images: &[u8], tiling: Tiling) -> Self {
-        let mut tiles = Vec::with_capacity(images.len() / tiling.pixels * tiling.tiles());
-        let mut starts = vec![0];
-        let mut padded = vec![0; tiling.tiles() * TILE];
-        let mut kept = vec![Tile::default(); tiling.tiles()];
-        for mut image in images.chunks_exact(tiling.pixels) {
-            if image.len() < padded.len() {
-                padded[..image.len()].copy_from_slice(image);
-                image = &padded;
+    /// Writes the tiles of `image` that have ink to the start of `tiles`, and counts them.
+    #[inline]
+    fn pack(self, image: &[u8], tiles: &mut [Tile]) -> usize {
+        let (across, mut place, mut count) = (self.width / SIDE, 0u16, 0);
+        for strip in image.as_chunks::<SIDE>().0.chunks_exact(SIDE * across) {
+            for column in 0..across {
+                let square = [0, 1, 2, 3].map(|line| strip[line * across + column]);
+                // Always write, and count only ink: a branch here would be unpredictable.
+                tiles[count][..TILE].copy_from_slice(square.as_flattened());
+                tiles[count][TILE..].copy_from_slice(&place.to_le_bytes());
+                count += usize::from(square != [[0; SIDE]; SIDE]);
+                place += 1;
             }
-            let (mut place, mut count) = (0, 0);
-            let across = tiling.width / SIDE;
-            for strip in image.as_chunks::<SIDE>().0.chunks_exact(SIDE * across) {
-                for column in 0..across {
-                    let square = [0, 1, 2, 3].map(|line| strip[line * across + column]);
-                    let mut pixels = [0; TILE];
-                    pixels.copy_from_slice(square.as_flattened());
-                    // Always write, and count only ink: a branch here would be unpredictable.
-                    kept[count] = Tile { pixels, place };
-                    count += usize::from(pixels != [0; TILE]);
-                    place += 1;
-                }
-            }
-            tiles.extend_from_slice(&kept[..count]);
-            starts.push(tiles.len() as u32);
         }
-        tiles.shrink_to_fit();
-        Self { tiles, starts }
+        count
     }
 }
 
 /// A matrix of bytes with one image per row.
 pub struct Matrix {
-    blocks: Vec<Block>,
-    rows: usize,
+    /// The tiles. Each block of images has room for all of its own, and uses only the start of it.
+    bytes: Vec<u8>,
+    /// Each row's first tile, and the one after its last.
+    spans: Vec<[u32; 2]>,
+    /// How many cache lines of a row are worth fetching early.
+    lines: usize,
     pub(crate) tiling: Tiling,
     pub(crate) instructions: Instructions,
 }
 
 impl Matrix {
     /// The most pixels that an image may have.
-    pub const MAX_COLUMNS: usize = 1 << 18;
+    pub const MAX_COLUMNS: usize = 1 << 16;
 
-    /// Packs `images`: one after another, each row by row.
-    ///
-    /// # Panics
-    /// If an image has no pixels or more than [`Self::MAX_COLUMNS`], or the last is incomplete.
-    pub fn new(images: &[u8], height: usize, width: usize) -> Self {
-        let tiling = Tiling::new(height, width);
-        assert!((1..=Self::MAX_COLUMNS).contains(&tiling.pixels));
-        assert!(images.len().is_multiple_of(tiling.pixels));
-        let blocks = images.par_chunks(BLOCK * tiling.pixels);
-        Self {
-            blocks: blocks.map(|images| Block::pack(images, tiling)).collect(),
-            rows: images.len() / tiling.pixels,
-            tiling,
-            instructions: Instructions::chosen(),
-        }
+    /// Packs `images`: one after another, each row by row. Returns `None` if an image has no pixels
+    /// or more than [`Self::MAX_COLUMNS`], if the last is incomplete, or if there are 2³² tiles.
+    pub fn new(images: &[u8], height: usize, width: usize) -> Option<Self> {
+        let pixels =
+            height.checked_mul(width).filter(|pixels| (1..=Self::MAX_COLUMNS).contains(pixels))?;
+        let (tiling, rows) = (Tiling::new(height, width), images.len() / pixels);
+        let (tiles, block_rows) = (tiling.tiles, BLOCK / pixels);
+        u32::try_from(rows * tiles).ok().filter(|_| rows * pixels == images.len())?;
+
+        // Zeroed memory that is never written takes no room.
+        let (mut bytes, mut spans) =
+            (vec![0; rows * tiles * size_of::<Tile>()], vec![[0; 2]; rows]);
+        let rooms = bytes.as_chunks_mut().0.par_chunks_mut(block_rows * tiles);
+        let blocks =
+            (images.par_chunks(block_rows * pixels), rooms, spans.par_chunks_mut(block_rows));
+        let pack_block =
+            |(block, (images, room, spans)): (usize, (&[u8], &mut [Tile], &mut [[u32; 2]]))| {
+                let (mut padded, mut used) = (vec![0; tiles * TILE], 0);
+                for (mut image, span) in images.chunks_exact(pixels).zip(spans) {
+                    if pixels < padded.len() {
+                        padded[..pixels].copy_from_slice(image);
+                        image = &padded;
+                    }
+                    let count = tiling.pack(image, &mut room[used..]);
+                    *span = [used, used + count].map(|at| (block * block_rows * tiles + at) as u32);
+                    used += count;
+                }
+                used * size_of::<Tile>()
+            };
+        let size: usize = blocks.into_par_iter().enumerate().map(pack_block).sum();
+        let lines = if size < CACHED_BYTES { 0 } else { (size / rows / 64 + 2).min(16) };
+        Some(Self { bytes, spans, lines, tiling, instructions: Instructions::chosen() })
     }
 
     /// The same matrix, whose products use `instructions`.
@@ -123,7 +124,7 @@ impl Matrix {
 
     /// The number of images.
     pub fn rows(&self) -> usize {
-        self.rows
+        self.spans.len()
     }
 
     /// The number of pixels in an image.
@@ -132,23 +133,41 @@ impl Matrix {
     }
 
     #[inline(always)]
-    pub(crate) fn row(&self, row: u32) -> &[Tile] {
-        let (block, row) = (&self.blocks[row as usize / BLOCK], row as usize % BLOCK);
-        &block.tiles[block.starts[row] as usize..block.starts[row + 1] as usize]
+    pub(crate) fn packed(&self) -> Packed<'_> {
+        Packed { tiles: self.bytes.as_chunks().0, spans: &self.spans, lines: self.lines }
+    }
+}
+
+/// A view of a [`Matrix`] that a loop can keep in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct Packed<'a> {
+    tiles: &'a [Tile],
+    spans: &'a [[u32; 2]],
+    lines: usize,
+}
+
+impl<'a> Packed<'a> {
+    #[inline(always)]
+    pub fn row(self, row: u32) -> &'a [Tile] {
+        let [start, end] = self.spans[row as usize];
+        &self.tiles[start as usize..end as usize]
     }
 
     /// Starts fetching the rows that follow the `index`th of `batch`.
     #[inline(always)]
-    pub(crate) fn prefetch(&self, batch: Batch, index: usize) {
-        // Finding a row is itself a read from memory, so that is asked for earlier still.
-        if let Some(&row) = batch.queue.get(index + 16) {
-            let starts = &self.blocks[row as usize / BLOCK].starts;
-            prefetch(starts.as_ptr().wrapping_add(row as usize % BLOCK).cast());
-        }
-        if let Some(&row) = batch.queue.get(index + 8) {
-            let start = self.row(row).as_ptr().cast::<u8>();
-            // The same count for every row keeps this loop predictable.
-            for line in 0..=(self.tiling.tiles() / 6).min(16) {
+    pub fn prefetch(self, batch: Batch, index: usize) {
+        if batch.scattered
+            && self.lines > 0
+            && let Some(&[soon, .., later]) = batch.queue.get(index + 8..index + 17)
+        {
+            // Finding a row is itself a read from memory, so that is asked for earlier still.
+            prefetch(self.spans.as_ptr().wrapping_add(later as usize).cast());
+            let start = self
+                .tiles
+                .as_ptr()
+                .wrapping_add(self.spans[soon as usize][0] as usize)
+                .cast::<u8>();
+            for line in 0..self.lines {
                 prefetch(start.wrapping_add(64 * line));
             }
         }
@@ -160,12 +179,18 @@ impl Matrix {
 pub struct Batch<'a> {
     queue: &'a [u32],
     len: usize,
+    scattered: bool,
 }
 
 impl<'a> Batch<'a> {
     /// All of `rows`.
     pub fn new(rows: &'a [u32]) -> Self {
-        Self { queue: rows, len: rows.len() }
+        Self { queue: rows, len: rows.len(), scattered: true }
+    }
+
+    /// Rows that follow one another, which the processor fetches early by itself.
+    pub fn in_order(rows: &'a [u32]) -> Self {
+        Self { scattered: false, ..Self::new(rows) }
     }
 
     /// The row numbers.
@@ -177,7 +202,7 @@ impl<'a> Batch<'a> {
     /// At most `len` rows, from the `start`th on.
     #[inline]
     pub fn part(self, start: usize, len: usize) -> Self {
-        Self { queue: &self.queue[start..], len: len.min(self.len - start) }
+        Self { queue: &self.queue[start..], len: len.min(self.len - start), ..self }
     }
 
     /// Consecutive batches of `size` rows; the last may be short.

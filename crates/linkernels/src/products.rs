@@ -1,16 +1,17 @@
-//! The two products of a training step. Their plain twins are in [`crate::plain`].
+//! The two products of a training step: how their work is divided. The loops are in `loops.rs`.
 
-use fearless_simd::{dispatch, prelude::*};
+use std::ops::Range;
+
+use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use crate::lanes::{LANES, Lanes};
-use crate::matrix::{Batch, Matrix, TILE, Tile};
-use crate::weights::{Cell, GROUP, Real, Weights};
+use crate::loops::{Pass, RUN, add_rows, score_rows, sums_in_registers};
+use crate::matrix::{Batch, Matrix};
+use crate::weights::{GROUP, Real, Weights};
 
 /// A batch of more rows than this is shared between threads, in parts of at most this size.
 const PART: usize = 1024;
-/// Rows that one group of outputs passes over before the next does, while they are in cache.
-const RUN: usize = 128;
 
 /// Calls `$kernel` with the size of the group as a constant, so that its sums live in registers.
 macro_rules! for_group_of {
@@ -67,7 +68,7 @@ impl Matrix {
         weights: &mut Weights<T>,
     ) {
         assert!(weights.tiling == self.tiling);
-        if batch.rows().len() <= PART {
+        if batch.rows().len() <= if sums_in_registers(weights.outputs) { PART } else { RUN } {
             return T::add_part(self, batch, coefficients, factor, weights);
         }
         // Each term of a large batch is tiny, and would be rounded away if added to a weight.
@@ -118,133 +119,57 @@ macro_rules! compile_kernels {
 }
 compile_kernels!(f32, f64);
 
-/// Rows to pass over, and where their scores or coefficients are.
-#[derive(Clone, Copy)]
-struct Pass<'a> {
-    matrix: &'a Matrix,
-    batch: Batch<'a>,
-    outputs: usize,
-    /// The first output of the group.
-    first: usize,
-}
-
 #[inline(always)]
 fn score_part<T: Real>(
-    matrix: &Matrix,
+    x: &Matrix,
     batch: Batch,
-    weights: &Weights<T>,
+    w: &Weights<T>,
     bias: &[f64],
     scores: &mut [Lanes],
 ) {
-    let (outputs, tiles) = (weights.outputs, weights.tiling.tiles());
-    for (run, batch) in batch.split(RUN).enumerate() {
-        let scores = &mut scores[run * RUN / LANES * outputs..];
-        for first in (0..outputs).step_by(GROUP) {
-            let pass = Pass { matrix, batch, outputs, first };
-            let size = GROUP.min(outputs - first);
-            let cells = &weights.cells[first * tiles..][..size * tiles];
-            for_group_of!(
-                size,
-                matrix.instructions.level,
-                score_group(pass, cells, bias, &mut *scores)
-            );
-        }
+    for (pass, cells) in passes(x, batch, w.outputs) {
+        let (cells, scores) = (&w.cells[cells], &mut scores[pass.offset..]);
+        for_group_of!(
+            pass.size,
+            x.instructions.level,
+            score_rows(pass, cells, &bias[pass.first..], scores)
+        );
     }
 }
 
 #[inline(always)]
-fn add_part<T: Real>(matrix: &Matrix, batch: Batch, c: &[Lanes], by: f64, w: &mut Weights<T>) {
-    let (outputs, tiles) = (w.outputs, w.tiling.tiles());
-    for (run, batch) in batch.split(RUN).enumerate() {
-        let c = &c[run * RUN / LANES * outputs..];
-        for first in (0..outputs).step_by(GROUP) {
-            let pass = Pass { matrix, batch, outputs, first };
-            let size = GROUP.min(outputs - first);
-            let cells = &mut w.cells[first * tiles..][..size * tiles];
-            for_group_of!(size, matrix.instructions.level, add_group(pass, c, by, &mut *cells));
-        }
+fn add_part<T: Real>(x: &Matrix, batch: Batch, c: &[Lanes], factor: f64, w: &mut Weights<T>) {
+    for (pass, cells) in passes(x, batch, w.outputs) {
+        let (cells, c) = (&mut w.cells[cells], &c[pass.offset..]);
+        for_group_of!(pass.size, x.instructions.level, add_rows(pass, c, factor, cells));
     }
 }
 
+/// Each run of rows with each group of outputs, and where that group's weights are.
 #[inline(always)]
-fn score_group<S: Simd, T: Real, const G: usize>(
-    simd: S,
-    (pass, cells, bias, scores): (Pass, &[Cell<T>], &[f64], &mut [Lanes]),
-) {
-    let (cells, bias) = (cells.as_chunks::<G>().0, &bias[pass.first..][..G]);
-    for (i, &row) in pass.batch.rows().iter().enumerate() {
-        if pass.first == 0 {
-            pass.matrix.prefetch(pass.batch, i);
-        }
-        let sums = dot(simd, pass.matrix.row(row), cells);
-        let scores = &mut scores[i / LANES * pass.outputs + pass.first..][..G];
-        for k in 0..G {
-            scores[k].0[i % LANES] = bias[k] + sums[k].reduce_sum().into();
-        }
-    }
-}
-
-#[inline(always)]
-fn add_group<S: Simd, T: Real, const G: usize>(
-    simd: S,
-    (pass, coefficients, factor, cells): (Pass, &[Lanes], f64, &mut [Cell<T>]),
-) {
-    let cells = cells.as_chunks_mut::<G>().0;
-    for (i, &row) in pass.batch.rows().iter().enumerate() {
-        let coefficients = &coefficients[i / LANES * pass.outputs + pass.first..][..G];
-        let multiples = std::array::from_fn(|k| T::nearest(factor * coefficients[k].0[i % LANES]));
-        add_multiples(simd, pass.matrix.row(row), multiples, cells);
-    }
-}
-
-/// The products of one row with G rows of weights, still spread over the lanes of a vector.
-#[inline(always)]
-fn dot<S: Simd, T: Real, const G: usize>(
-    simd: S,
-    row: &[Tile],
-    cells: &[[Cell<T>; G]],
-) -> [T::Vector<S>; G] {
-    let width = T::Vector::<S>::LEN;
-    let mut sums = [T::Vector::<S>::splat(simd, T::default()); G];
-    for tile in row {
-        let cells = &cells[usize::from(tile.place)];
-        for part in 0..TILE / width {
-            let x = widen::<S, T>(simd, &tile.pixels[part * width..][..width]);
-            for k in 0..G {
-                let w = T::Vector::<S>::from_slice(simd, &cells[k].0[part * width..][..width]);
-                sums[k] = x.mul_add(w, sums[k]);
-            }
-        }
-    }
-    sums
-}
-
-/// Adds a multiple of one row to each of G rows of weights.
-#[inline(always)]
-pub(crate) fn add_multiples<S: Simd, T: Real, const G: usize>(
-    simd: S,
-    row: &[Tile],
-    multiples: [T; G],
-    cells: &mut [[Cell<T>; G]],
-) {
-    let width = T::Vector::<S>::LEN;
-    for tile in row {
-        let cells = &mut cells[usize::from(tile.place)];
-        for part in 0..TILE / width {
-            let x = widen::<S, T>(simd, &tile.pixels[part * width..][..width]);
-            for k in 0..G {
-                let w = &mut cells[k].0[part * width..][..width];
-                x.mul_add(multiples[k], T::Vector::<S>::from_slice(simd, w)).store_slice(w);
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn widen<S: Simd, T: Real>(simd: S, pixels: &[u8]) -> T::Vector<S> {
-    T::Vector::<S>::from_fn(
-        simd,
+fn passes<'a>(
+    matrix: &'a Matrix,
+    batch: Batch<'a>,
+    outputs: usize,
+) -> impl Iterator<Item = (Pass<'a>, Range<usize>)> {
+    let (mut row, mut first) = (0, 0);
+    std::iter::from_fn(
         #[inline(always)]
-        |lane| T::from(pixels[lane]),
+        move || {
+            (row < batch.rows().len()).then(|| {
+                let (size, tiles) = (GROUP.min(outputs - first), matrix.tiling.tiles);
+                let pass = Pass {
+                    packed: matrix.packed(),
+                    batch: batch.part(row, RUN),
+                    outputs,
+                    first,
+                    size,
+                    offset: row / LANES * outputs + first,
+                };
+                (row, first) =
+                    if first + size < outputs { (row, first + size) } else { (row + RUN, 0) };
+                (pass, pass.first * tiles..(pass.first + size) * tiles)
+            })
+        },
     )
 }

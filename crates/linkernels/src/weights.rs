@@ -55,7 +55,7 @@ impl<T: Real> Weights<T> {
     /// Zeros, for use with `matrix` or any other whose images have the same shape.
     pub fn zeros(matrix: &Matrix, outputs: usize) -> Self {
         let tiling = matrix.tiling;
-        Self { cells: vec![Cell::default(); tiling.tiles() * outputs], tiling, outputs }
+        Self { cells: vec![Cell::default(); tiling.tiles * outputs], tiling, outputs }
     }
 
     /// The weights that `weight(output, pixel)` gives.
@@ -111,6 +111,6 @@ impl<T: Real> Weights<T> {
 
     fn cell(&self, output: usize, tile: usize) -> usize {
         let first = output / GROUP * GROUP;
-        first * self.tiling.tiles() + tile * GROUP.min(self.outputs - first) + (output - first)
+        first * self.tiling.tiles + tile * GROUP.min(self.outputs - first) + (output - first)
     }
 }

@@ -15,7 +15,7 @@ struct Case {
 
 impl Case {
     fn matrix(&self, instructions: Instructions) -> Matrix {
-        Matrix::new(&self.images, self.height, self.width).using(instructions)
+        Matrix::new(&self.images, self.height, self.width).unwrap().using(instructions)
     }
 
     fn batch(&self) -> Vec<&[u8]> {
@@ -96,7 +96,10 @@ proptest! {
 #[test]
 fn gram_is_exact_for_many_white_images() {
     let rows: Vec<_> = (0..5001).map(|row| (row, 1.0)).collect();
-    assert_eq!(Matrix::new(&[255; 5001 * 4], 2, 2).gram(&rows), [5001.0 * 255.0 * 255.0; 16]);
+    assert_eq!(
+        Matrix::new(&[255; 5001 * 4], 2, 2).unwrap().gram(&rows),
+        [5001.0 * 255.0 * 255.0; 16]
+    );
 }
 
 #[test]

@@ -99,7 +99,7 @@ impl<'a, T: Real> Learner<'a, T> {
         let min_max = match &problem.scaling {
             Scaling::Divide(_) => None,
             Scaling::MinMax { minimum, range } => Some(MinMax {
-                darkest: Matrix::new(minimum, samples.shape.0, samples.shape.1),
+                darkest: Matrix::new(minimum, samples.shape.0, samples.shape.1).expect("one image"),
                 factors: Weights::from_fn(&samples.matrix, outputs, |_, j| {
                     f64::from(range[j]).powi(-2)
                 }),

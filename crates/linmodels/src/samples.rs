@@ -25,14 +25,14 @@ impl Samples {
         classes: Vec<u8>,
         class_count: usize,
     ) -> Result<Self, Error> {
-        let (area, count) = (shape.0.saturating_mul(shape.1), classes.len());
-        require((1..=Matrix::MAX_COLUMNS).contains(&area), "an image has 1 to 262,144 pixels")?;
-        require((1..=u32::MAX as usize).contains(&count), "there must be 1 to 2³² − 1 images")?;
-        require(pixels.len() == area * count, "there must be one class per image")?;
+        let count = classes.len();
+        require(count > 0, "there must be at least one image")?;
         require((2..=256).contains(&class_count), "there must be 2 to 256 classes")?;
         let in_range = classes.iter().all(|&class| usize::from(class) < class_count);
         require(in_range, "each class must be below the number of classes")?;
-        let matrix = Matrix::new(pixels, shape.0, shape.1);
+        let matrix = Matrix::new(pixels, shape.0, shape.1).filter(|matrix| matrix.rows() == count);
+        let rule = "there must be one image, of 1 to 65,536 pixels, for each entry of the classes";
+        let matrix = matrix.ok_or_else(|| Error::Invalid(rule.into()))?;
         Ok(Self { matrix, shape, class_count, classes, in_order: (0..count as u32).collect() })
     }
 
@@ -46,6 +46,6 @@ impl Samples {
     }
 
     pub(crate) fn all(&self) -> Batch<'_> {
-        Batch::new(&self.in_order)
+        Batch::in_order(&self.in_order)
     }
 }

@@ -1,6 +1,6 @@
 //! Images in CSV: one per row, with a column of labels.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::error::{Problem, refuse};
@@ -44,7 +44,7 @@ enum Role {
 struct Cells {
     roles: Vec<Role>,
     greys: Greys,
-    undecided: HashMap<usize, Vec<f64>>,
+    undecided: BTreeMap<usize, Vec<f64>>,
     lines: Vec<u64>,
 }
 
@@ -72,9 +72,12 @@ pub(crate) fn read(path: &Path, requested: Option<&LabelColumn>) -> Result<Loade
         roles[column] = Role::Undecided;
     }
     let mut cells =
-        Cells { roles, greys: Greys::default(), undecided: HashMap::new(), lines: vec![] };
+        Cells { roles, greys: Greys::default(), undecided: BTreeMap::new(), lines: vec![] };
     cells.push(first)?;
-    while let Some(row) = table.next_row()? {
+    let delimiter = table.delimiter;
+    while let Some(row) =
+        table.next_row_unless(|line, text| cells.push_bytes(line, text, delimiter))?
+    {
         cells.push(row)?;
     }
 
@@ -116,8 +119,39 @@ fn named_label(
 }
 
 impl Cells {
+    /// Makes room for one more row, and returns where it starts.
+    fn grow(&mut self, line: u64) -> Result<usize, Problem> {
+        let (width, start) = (self.roles.len(), self.greys.bytes.len());
+        check_size(self.lines.len() as u64 + 1, 1, width.saturating_sub(2).max(1) as u64)?;
+        self.lines.push(line);
+        self.greys.bytes.try_reserve(width)?;
+        self.greys.bytes.resize(start + width, 0);
+        Ok(start)
+    }
+
+    /// Takes the usual row quickly: whole numbers up to 255, with nothing but separators between.
+    fn push_bytes(&mut self, line: u64, text: &[u8], delimiter: u8) -> Result<bool, Problem> {
+        let indices = self.roles.iter().take_while(|&&role| role == Role::Index).count();
+        let rest =
+            text.splitn(indices + 1, |&byte| byte == delimiter).nth(indices).unwrap_or_default();
+        if !self.greys.takes_bytes() || !rest.first().is_some_and(u8::is_ascii_digit) {
+            return Ok(false);
+        }
+        let start = self.grow(line)?;
+        let row = &mut self.greys.bytes[start..];
+        if parse_bytes(rest, delimiter, &mut row[indices..]).is_none() {
+            self.lines.pop();
+            self.greys.bytes.truncate(start);
+            return Ok(false);
+        }
+        for (&column, values) in &mut self.undecided {
+            values.push(std::mem::take(&mut row[column]).into());
+        }
+        Ok(true)
+    }
+
     fn push(&mut self, row: &Row) -> Result<(), Problem> {
-        let (width, line, start) = (self.roles.len(), row.line(), self.greys.bytes.len());
+        let (width, line) = (self.roles.len(), row.line());
         if row.len() != width {
             refuse!(
                 "line {line} ends at column {}, but the table has {width} columns; \
@@ -125,15 +159,11 @@ impl Cells {
                 row.len()
             );
         }
-        check_size(self.lines.len() as u64 + 1, 1, width.saturating_sub(2).max(1) as u64)?;
-        self.lines.push(line);
-        self.greys.bytes.try_reserve(width)?;
-        self.greys.bytes.resize(start + width, 0);
+        let start = self.grow(line)?;
         for (column, cell) in row.bytes().take(width).enumerate() {
-            let role = self.roles[column];
-            if let (Role::Pixel, true, Some(byte)) = (role, self.greys.takes_bytes(), byte(cell)) {
-                self.greys.bytes[start + column] = byte;
-            } else if role != Role::Index {
+            // Most pixels are blank, and their place already holds 0.
+            let is_blank = self.roles[column] == Role::Pixel && matches!(cell, b"0" | b"0.0");
+            if !is_blank && self.roles[column] != Role::Index {
                 self.push_number(start + column, cell)?;
             }
         }
@@ -211,9 +241,7 @@ impl Cells {
     fn into_images(mut self, label: usize) -> Result<Loaded, Problem> {
         let width = self.roles.len();
         let mut labels = Vec::new();
-        let mut undecided: Vec<_> = std::mem::take(&mut self.undecided).into_iter().collect();
-        undecided.sort_by_key(|&(column, _)| column);
-        for (column, values) in undecided {
+        for (column, values) in std::mem::take(&mut self.undecided) {
             for (index, value) in (column..).step_by(width).zip(values) {
                 if column == label {
                     let Some(label) = label_of(value) else {
@@ -241,17 +269,25 @@ impl Cells {
     }
 }
 
-/// The usual cell, quickly: up to three digits.
-#[inline(always)]
-fn byte(cell: &[u8]) -> Option<u8> {
-    let digit = |digit: u8| digit.is_ascii_digit().then(|| u32::from(digit - b'0'));
-    let value = match *cell {
-        [ones] => digit(ones)?,
-        [tens, ones] => 10 * digit(tens)? + digit(ones)?,
-        [hundreds, tens, ones] => 100 * digit(hundreds)? + 10 * digit(tens)? + digit(ones)?,
-        _ => return None,
-    };
-    value.try_into().ok()
+/// Fills `zeros` from `text`, if that is exactly so many whole numbers up to 255.
+fn parse_bytes(mut text: &[u8], delimiter: u8, zeros: &mut [u8]) -> Option<()> {
+    let blanks = [b'0', delimiter, b'0', delimiter, b'0', delimiter, b'0', delimiter];
+    let mut column = 0;
+    loop {
+        while let Some(rest) = text.strip_prefix(&blanks) {
+            (text, column) = (rest, column + 4);
+        }
+        let digits = text.iter().take(3).take_while(|byte| byte.is_ascii_digit()).count();
+        let value =
+            text[..digits].iter().fold(0u32, |value, digit| 10 * value + u32::from(digit - b'0'));
+        *zeros.get_mut(column)? = u8::try_from(value).ok().filter(|_| digits > 0)?;
+        column += 1;
+        match &text[digits..] {
+            [] => return (column == zeros.len()).then_some(()),
+            [next, rest @ ..] if *next == delimiter => text = rest,
+            _ => return None,
+        }
+    }
 }
 
 /// How often the most frequent value occurs.

@@ -1,7 +1,7 @@
 //! A table of numbers in a text file, as scripts and spreadsheets save it.
 
 use std::borrow::Cow;
-use std::io::{Read, Take};
+use std::io::{BufRead, Cursor, Read, SeekFrom};
 use std::path::Path;
 
 use csv::ByteRecord;
@@ -13,14 +13,19 @@ use crate::source::{self, Kind, Source};
 /// Room for the largest image at 100 characters a pixel.
 const MAX_LINE: u64 = 2 << 20;
 const MAX_LINES_OF_TEXT: usize = 50;
+/// Twice the rows of a spreadsheet.
+const MAX_BLANK_ROWS: usize = 2 << 20;
 
 /// A reader of the rows of numbers in a text file.
 ///
 /// The file may be gzipped, and in UTF-8 or in UTF-16 with a byte-order mark. Cells are separated by
 /// commas, semicolons, tabs or spaces. Blank rows and lines of text above the table are passed over.
 pub struct Table {
-    reader: csv::Reader<Take<Source>>,
-    delimiter: u8,
+    source: Source,
+    /// Reads from the current line alone, so that a stray quote cannot swallow the file.
+    splitter: csv::Reader<Cursor<Vec<u8>>>,
+    pub(crate) delimiter: u8,
+    line_end: u8,
     header: Option<Vec<String>>,
     row: Row,
     row_is_unread: bool,
@@ -70,16 +75,22 @@ impl Table {
             refuse!("is not a text file; save it as CSV in UTF-8");
         }
         let delimiter = delimiter(&start);
-        // Ending rows at the line feed keeps the reader's count of lines right for CRLF.
         let line_end = if start.contains(&b'\n') { b'\n' } else { b'\r' };
-        let reader = csv::ReaderBuilder::new()
+        let mut splitter = csv::ReaderBuilder::new();
+        let splitter = splitter
             .has_headers(false)
             .flexible(true)
             .delimiter(delimiter)
-            .terminator(csv::Terminator::Any(line_end))
-            .from_reader(source.take(MAX_LINE));
-        let mut table =
-            Self { reader, delimiter, header: None, row: Row::default(), row_is_unread: false };
+            .from_reader(Cursor::default());
+        let mut table = Self {
+            source,
+            splitter,
+            delimiter,
+            line_end,
+            header: None,
+            row: Row::default(),
+            row_is_unread: false,
+        };
         table.find_first_row()?;
         Ok(table)
     }
@@ -94,26 +105,52 @@ impl Table {
     /// # Errors
     /// If the file is damaged, or a line is absurdly long.
     pub fn next_row(&mut self) -> Result<Option<&Row>, Problem> {
+        self.next_row_unless(|_, _| Ok(false))
+    }
+
+    /// The next row that `takes` does not: it is offered each line's number and bytes first.
+    pub(crate) fn next_row_unless(
+        &mut self,
+        mut takes: impl FnMut(u64, &[u8]) -> Result<bool, Problem>,
+    ) -> Result<Option<&Row>, Problem> {
         if std::mem::take(&mut self.row_is_unread) {
             return Ok(Some(&self.row));
         }
-        self.reader.get_mut().set_limit(MAX_LINE);
-        loop {
-            let more = self.reader.read_byte_record(&mut self.row.cells).map_err(read_failure)?;
-            if self.reader.get_ref().limit() == 0 {
-                refuse!("has an endless row after line {}; is a quote left open?", self.row.line);
-            }
-            if !more {
+        let mut blanks = 0;
+        while blanks < MAX_BLANK_ROWS {
+            let line = self.splitter.get_mut().get_mut();
+            line.clear();
+            if self.source.by_ref().take(MAX_LINE).read_until(self.line_end, line)? == 0 {
                 return Ok(None);
             }
-            self.row.line = (self.row.line + 1).max(self.reader.position().line() - 1);
-            if self.delimiter == b' ' {
-                self.row.cells = self.row.bytes().filter(|cell| !cell.is_empty()).collect();
+            self.row.line += 1;
+            if line.len() as u64 == MAX_LINE {
+                refuse!(
+                    "line {} is over 2 MiB long; save one image or one epoch per line",
+                    self.row.line
+                );
             }
-            if self.row.len() > 0 {
+            if takes(self.row.line, line.trim_ascii_end())? {
+                blanks = 0;
+            } else if self.split()? {
                 return Ok(Some(&self.row));
+            } else {
+                blanks += 1;
             }
         }
+        refuse!("has millions of blank rows before line {}; remove them", self.row.line)
+    }
+
+    /// Splits the current line into cells, and says whether any is filled.
+    fn split(&mut self) -> Result<bool, Problem> {
+        self.splitter
+            .seek_raw(SeekFrom::Start(0), csv::Position::new())
+            .map_err(Problem::damaged)?;
+        self.splitter.read_byte_record(&mut self.row.cells).map_err(Problem::damaged)?;
+        if self.delimiter == b' ' {
+            self.row.cells = self.row.bytes().filter(|cell| !cell.is_empty()).collect();
+        }
+        Ok(self.row.len() > 0)
     }
 
     fn find_first_row(&mut self) -> Result<(), Problem> {
@@ -130,13 +167,6 @@ impl Table {
             return Ok(());
         }
         refuse!("has no rows of numbers (read up to line {})", self.row.line.max(1))
-    }
-}
-
-fn read_failure(error: csv::Error) -> Problem {
-    match error.into_kind() {
-        csv::ErrorKind::Io(error) => error.into(),
-        other => Problem::damaged(format_args!("{other:?}")),
     }
 }
 

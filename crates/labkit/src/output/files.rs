@@ -87,7 +87,10 @@ pub(crate) fn write_overview(session: &Session, report: &Report) -> Result<()> {
     let mut pictures: Vec<(&str, Drawing)> =
         vec![("curves.png", Box::new(|| plot::curves(&title, &shared, &traces)))];
     if let Some(tested) = &tested {
-        pictures.push(("weights.png", Box::new(|| plot::weights(data, &shared, &models))));
+        pictures.push((
+            "weights.png",
+            Box::new(|| plot::weights(data, &shared, &models, report.groups.len())),
+        ));
         pictures.push(("confusion.png", Box::new(|| tested.confusion())));
         pictures.push(("mistakes.png", Box::new(|| tested.mistakes())));
     }

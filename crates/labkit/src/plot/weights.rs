@@ -6,7 +6,7 @@ use linmodels::Model;
 use plotters::style::{Color, RGBColor};
 
 use super::backend::UNITS;
-use super::curves::{MAX_DRAWN, columns_for};
+use super::curves::columns_for;
 use super::figure::{Area, Figure, RULE, Type, rectangle};
 use crate::data::Data;
 use crate::output::text::rounded;
@@ -70,9 +70,14 @@ fn key(area: &Area, (x, y): (f32, f32), width: f32, deepest: f64) -> Result<()> 
 }
 
 /// Each model's weights under its label, with a colour key of its own.
-pub(crate) fn weights(data: &Data, settings: &str, all: &[(&str, &Model)]) -> Result<Vec<u8>> {
+pub(crate) fn weights(
+    data: &Data,
+    settings: &str,
+    all: &[(&str, &Model)],
+    runs: usize,
+) -> Result<Vec<u8>> {
     let outputs = all.iter().map(|(_, model)| model.bias.len()).max().unwrap_or(1);
-    let models = &all[..all.len().min(MAX_DRAWN).min(MAX_IMAGES / outputs)];
+    let models = &all[..all.len().min(MAX_IMAGES / outputs)];
     let side = match (outputs, models.len()) {
         (1, 1) => 392.0,
         (1, ..=12) => 224.0,
@@ -99,8 +104,8 @@ pub(crate) fn weights(data: &Data, settings: &str, all: &[(&str, &Model)]) -> Re
         }
         _ => "Ink on a red pixel speaks for the class, on a blue one against it.".into(),
     };
-    let left_out = if models.len() < all.len() {
-        format!(" These are the first {} runs.", models.len())
+    let left_out = if models.len() < runs {
+        format!(" {} of the {runs} runs are shown.", models.len())
     } else {
         String::new()
     };

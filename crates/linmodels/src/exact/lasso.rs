@@ -3,56 +3,71 @@
 //! Coordinate descent (Friedman, Hastie and Tibshirani, 2010) finds which weights are non-zero, and
 //! their signs. Given those, the optimum solves a linear system. The duality gap says when to stop.
 
+use linkernels::vectorized;
 use nalgebra::{DMatrix, DVector};
 
 use super::design::Design;
 use super::least_squares::shortest_solution;
 use crate::error::Error;
 
-const MAX_SWEEPS: usize = 20_000;
-const SWEEPS_PER_JUMP: usize = 100;
+const MAX_ROUNDS: usize = 1000;
+const SWEEPS_PER_ROUND: usize = 20;
+const ROUNDS_PER_JUMP: usize = 4;
 
 pub(super) fn solve(design: &Design) -> Result<DMatrix<f64>, Error> {
-    let (full_a, full_b, mut c) = design.normal_equations();
-    let (features, l1) = (design.pixels.len(), design.problem.penalty.l1);
-    let (mut a, mut b) = (
-        full_a.resize(features + 1, features + 1, 0.0),
-        full_b.resize_vertically(features + 1, 0.0),
-    );
+    let (a, b, mut c) = design.normal_equations();
+    let (features, l1, bias) =
+        (design.pixels.len(), design.problem.penalty.l1, design.problem.bias);
     // The best bias is mean(y) − w·mean(x). Putting that in centres the data.
-    let (mean_x, mean_y) =
-        (a.view_range(..features, features).into_owned(), b.row(features).into_owned());
-    a = a.resize(features, features, 0.0) - &mean_x * mean_x.transpose();
-    b = b.resize_vertically(features, 0.0) - &mean_x * &mean_y;
+    let mean_x = DVector::from_fn(features, |j, _| if bias { a[(j, features)] } else { 0.0 });
+    let mean_y = DVector::from_fn(b.ncols(), |k, _| if bias { b[(features, k)] } else { 0.0 });
+    let (mut a, mut b) = (a.resize(features, features, 0.0), b.resize_vertically(features, 0.0));
+    a.ger(-1.0, &mean_x, &mean_x, 1.0);
+    b.ger(-1.0, &mean_x, &mean_y, 1.0);
     c -= 0.5 * mean_y.norm_squared();
 
     let mut w = DMatrix::zeros(features, b.ncols());
-    for sweep in 1..=MAX_SWEEPS {
-        let mut residual = &b - &a * &w;
+    for round in 1..=MAX_ROUNDS {
+        let residual = &b - &a * &w;
         if is_optimal(&w, &b, &residual, c, l1) {
             let mut theta = design.zeros();
             theta.rows_mut(0, features).copy_from(&w);
-            if design.problem.bias {
-                theta.set_row(features, &(mean_y - mean_x.transpose() * w));
+            if bias {
+                theta.set_row(features, &(mean_y.transpose() - mean_x.transpose() * w));
             }
             return Ok(theta);
         }
-        for (mut w, mut residual) in w.column_iter_mut().zip(residual.column_iter_mut()) {
-            // A constant pixel has no variance, and keeps the weight 0.
-            for j in (0..features).filter(|&j| a[(j, j)] > 1e-14) {
-                let pull = residual[j] + a[(j, j)] * w[j];
-                let best = (pull - pull.clamp(-l1, l1)) / a[(j, j)];
-                if best != w[j] {
-                    residual.axpy(w[j] - best, &a.column(j), 1.0);
-                    w[j] = best;
-                }
+        for (mut column, residual) in w.column_iter_mut().zip(residual.column_iter()) {
+            let (mut w, mut residual) = (column.clone_owned(), residual.clone_owned());
+            vectorized(
+                #[inline(always)]
+                || {
+                    for _ in 0..SWEEPS_PER_ROUND {
+                        sweep(&a, w.as_mut_slice(), residual.as_mut_slice(), l1)
+                    }
+                },
+            );
+            if round % ROUNDS_PER_JUMP == 0 {
+                w += jump(&a, &w, &residual, l1);
             }
-            if sweep % SWEEPS_PER_JUMP == 0 {
-                w += jump(&a, &w.clone_owned(), &residual.clone_owned(), l1);
-            }
+            column.copy_from(&w);
         }
     }
-    Err(Error::NotConverged { steps: MAX_SWEEPS })
+    Err(Error::NotConverged { steps: MAX_ROUNDS * SWEEPS_PER_ROUND })
+}
+
+/// Moves each weight in turn to its best value, keeping `residual` equal to b − A w.
+#[inline(always)]
+fn sweep(a: &DMatrix<f64>, w: &mut [f64], residual: &mut [f64], l1: f64) {
+    for (j, column) in a.as_slice().chunks_exact(w.len().max(1)).enumerate() {
+        let pull = residual[j] + column[j] * w[j];
+        // A constant pixel has no variance, and keeps the weight 0.
+        let best = if column[j] > 1e-14 { (pull - pull.clamp(-l1, l1)) / column[j] } else { 0.0 };
+        let change = best - std::mem::replace(&mut w[j], best);
+        if change != 0.0 {
+            residual.iter_mut().zip(column).for_each(|(residual, a)| *residual -= change * a);
+        }
+    }
 }
 
 /// The step to the optimum for the present signs, cut short where a sign would change.

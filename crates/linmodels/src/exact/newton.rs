@@ -10,7 +10,7 @@ use nalgebra::{Cholesky, DMatrix, Dyn};
 
 use super::design::Design;
 use crate::error::Error;
-use crate::loss::Link;
+
 use crate::scores::Scores;
 
 const MAX_STEPS: usize = 200;
@@ -56,13 +56,6 @@ pub(super) fn solve(design: &Design) -> Result<DMatrix<f64>, Error> {
             let enough = at.objective * (1.0 + 1e-12) + 1e-4 * length * slope;
             (next.objective <= enough).then_some(next)
         });
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "{step} f={} g={:e} slope={slope:e} products={products}",
-                at.objective,
-                gradient.amax()
-            );
-        }
         at = lower.ok_or(Error::NotConverged { steps: step })?;
         if is_last {
             return Ok(at.theta);
@@ -93,7 +86,7 @@ struct Hessian<'a> {
 
 impl<'a> Hessian<'a> {
     fn new(design: &'a Design, mut scores: Scores) -> Self {
-        let link: Link = design.problem.loss.link();
+        let link = design.problem.loss.link();
         let blocks = scores.lanes.chunks_exact_mut(scores.outputs);
         vectorized(
             #[inline(always)]
@@ -151,7 +144,8 @@ impl<'a> Hessian<'a> {
     ) -> (DMatrix<f64>, usize) {
         let (mut x, mut residual, mut direction) = (self.design.zeros(), b.clone(), m.solve(b));
         let mut size = residual.dot(&direction);
-        let target = size * (size / objective).sqrt().clamp(1e-4, 0.1);
+        let least = if self.probabilities.outputs == 1 { 1e-4 } else { 0.02 };
+        let target = size * (size / objective).sqrt().clamp(least, 0.1);
         let mut z = Scores::default();
         for products in 1..=MAX_PRODUCTS_PER_STEP {
             let bent = self.times(&direction, &mut z);
