@@ -4,7 +4,7 @@ use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 
 use crate::loops::{RUN, add_by_place};
-use crate::matrix::{Matrix, TILE, Tile, place};
+use crate::matrix::{Matrix, PANEL, TILE};
 use crate::weights::Cell;
 
 /// 256 · 255² < 2²⁴, so float32 adds up this many products of bytes without rounding.
@@ -27,15 +27,8 @@ impl Matrix {
         let mut strips: Vec<Vec<Square>> =
             (0..tiles).map(|tile| vec![Square::default(); tiles - tile]).collect();
         for rows in rows.chunks(CACHED_ROWS) {
-            let mut holders = vec![Vec::new(); tiles];
-            for &(row, weight) in rows {
-                let row = self.packed().row(row);
-                for (index, tile) in row.iter().enumerate() {
-                    holders[place(tile)].push((&row[index..], weight));
-                }
-            }
-            strips.par_iter_mut().zip(holders).with_max_len(1).for_each(|(strip, holders)| {
-                dispatch!(self.instructions.level, simd => add_strip(simd, &holders, tiles, strip));
+            strips.par_iter_mut().enumerate().with_max_len(1).for_each(|(place, strip)| {
+                dispatch!(self.instructions.level, simd => add_strip(simd, self, rows, place, strip));
             });
         }
 
@@ -51,20 +44,30 @@ impl Matrix {
     }
 }
 
-/// Adds to the strip of the tile with which each of `rows` begins.
+/// Adds the products of the tile at `place` with itself and those after it.
 #[inline(always)]
-fn add_strip<S: Simd>(simd: S, rows: &[(&[Tile], f32)], tiles: usize, strip: &mut [Square]) {
-    for rows in rows.chunks(EXACT_ROWS) {
+fn add_strip<S: Simd>(
+    simd: S,
+    x: &Matrix,
+    rows: &[(u32, f32)],
+    place: usize,
+    strip: &mut [Square],
+) {
+    let (panel, bit, tiles) = (x.panel(place / PANEL), place % PANEL, place + strip.len());
+    let has_ink = |&(row, _): &(u32, f32)| panel.span(row).places >> bit & 1 == 1;
+    let (rows, weights): (Vec<_>, Vec<_>) = rows.iter().copied().filter(has_ink).unzip();
+    for (rows, weights) in rows.chunks(EXACT_ROWS).zip(weights.chunks(EXACT_ROWS)) {
         let mut sums = vec![[Cell::<f32>::default(); TILE]; tiles];
-        for rows in rows.chunks(RUN) {
+        for (rows, weights) in rows.chunks(RUN).zip(weights.chunks(RUN)) {
             let mut multiples = [[0.0; RUN]; TILE];
-            for (i, (row, weight)) in rows.iter().enumerate() {
-                let own: [f32; TILE] = std::array::from_fn(|at| f32::from(row[0][at]) * weight);
+            for (i, (&row, weight)) in rows.iter().zip(weights).enumerate() {
+                let own = panel.tiles[panel.span(row).from(bit).start]
+                    .map(|pixel| f32::from(pixel) * weight);
                 (0..TILE).for_each(|at| multiples[at][i] = own[at]);
             }
-            add_by_place(simd, rows.iter().map(|row| row.0), &multiples, &mut sums);
+            add_by_place(simd, x, rows, place, &multiples, &mut sums);
         }
-        let sums = sums[tiles - strip.len()..].as_flattened();
+        let sums = sums[place..].as_flattened();
         for (totals, sums) in strip.as_flattened_mut().iter_mut().zip(sums) {
             for (total, sum) in totals.iter_mut().zip(sums.0) {
                 *total += f64::from(sum);

@@ -58,7 +58,8 @@ impl Lanes {
     /// The total over the lanes.
     #[inline(always)]
     pub fn sum(self) -> f64 {
-        let [a, b, c, d, e, f, g, h] = self.0;
+        // Opaque, or the compiler would shape the caller's whole loop after this narrow tree.
+        let [a, b, c, d, e, f, g, h] = std::hint::black_box(self).0;
         ((a + e) + (c + g)) + ((b + f) + (d + h))
     }
 }

@@ -7,6 +7,7 @@
 //!
 //! Work is split between threads at fixed places, so no result depends on their number.
 
+mod dense;
 mod gram;
 mod lanes;
 mod level;

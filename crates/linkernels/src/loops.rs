@@ -4,16 +4,18 @@
 use fearless_simd::prelude::*;
 
 use crate::lanes::{LANES, Lanes};
-use crate::matrix::{Batch, Packed, TILE, Tile, place};
+use crate::matrix::{Batch, Matrix, PANEL, TILE, Tile};
 use crate::weights::{Cell, Real};
 
 /// Rows in a pass: as many as the bits of a `u64`.
 pub const RUN: usize = 64;
+/// So few rows can be added to the weights one by one, with no loss of precision to speak of.
+pub const FEW: usize = 12;
 
 /// Some rows, and a group of outputs.
 #[derive(Clone, Copy)]
 pub struct Pass<'a> {
-    pub packed: Packed<'a>,
+    pub matrix: &'a Matrix,
     pub batch: Batch<'a>,
     pub outputs: usize,
     /// The first output of the group, and how many it has.
@@ -29,14 +31,22 @@ pub fn score_rows<S: Simd, T: Real, const G: usize>(
     (pass, cells, bias, scores): (Pass, &[Cell<T>], &[f64], &mut [Lanes]),
 ) {
     let (cells, bias) = (cells.as_chunks::<G>().0, &bias[..G]);
-    for (i, &row) in pass.batch.rows().iter().enumerate() {
-        if pass.first == 0 {
-            pass.packed.prefetch(pass.batch, i);
-        }
-        let sums = dot(simd, pass.packed.row(row), cells);
-        let scores = &mut scores[i / LANES * pass.outputs..][..G];
+    for block in 0..pass.batch.rows().len().div_ceil(LANES) {
         for k in 0..G {
-            scores[k].0[i % LANES] = bias[k] + sums[k].reduce_sum().into();
+            scores[block * pass.outputs + k] = Lanes::splat(bias[k]);
+        }
+    }
+    for (index, cells) in cells.chunks(PANEL).enumerate() {
+        let panel = pass.matrix.panel(index);
+        for (i, &row) in pass.batch.rows().iter().enumerate() {
+            if pass.first == 0 {
+                panel.prefetch(pass.batch, i);
+            }
+            let sums = dot(simd, panel.ink(row), cells);
+            let scores = &mut scores[i / LANES * pass.outputs..][..G];
+            for k in 0..G {
+                scores[k].0[i % LANES] += sums[k].reduce_sum().into();
+            }
         }
     }
 }
@@ -45,19 +55,22 @@ pub fn score_rows<S: Simd, T: Real, const G: usize>(
 #[inline(always)]
 fn dot<S: Simd, T: Real, const G: usize>(
     simd: S,
-    row: &[Tile],
+    (mut places, tiles): (u64, &[Tile]),
     cells: &[[Cell<T>; G]],
 ) -> [T::Vector<S>; G] {
-    let mut sums = [T::Vector::<S>::splat(simd, T::default()); G];
+    let zero = [T::Vector::<S>::splat(simd, T::default()); G];
+    let mut sums = zero;
     // A lone sum would wait for itself, so it takes tiles four at a time.
-    let (fours, rest) = if G == 1 { row.as_chunks::<4>() } else { (&[][..], row) };
-    for [a, b, c, d] in fours {
-        let zero = [T::Vector::<S>::splat(simd, T::default()); G];
-        let first = multiply_add(simd, b, cells, multiply_add(simd, a, cells, zero));
-        sums[0] += multiply_add(simd, d, cells, multiply_add(simd, c, cells, first))[0];
+    let (fours, rest) = if G == 1 { tiles.as_chunks::<4>() } else { (&[][..], tiles) };
+    for four in fours {
+        let mut sum = zero;
+        for tile in four {
+            sum = multiply_add(simd, tile, &cells[take_lowest(&mut places)], sum);
+        }
+        sums[0] += sum[0];
     }
     for tile in rest {
-        sums = multiply_add(simd, tile, cells, sums);
+        sums = multiply_add(simd, tile, &cells[take_lowest(&mut places)], sums);
     }
     sums
 }
@@ -66,12 +79,12 @@ fn dot<S: Simd, T: Real, const G: usize>(
 fn multiply_add<S: Simd, T: Real, const G: usize>(
     simd: S,
     tile: &Tile,
-    cells: &[[Cell<T>; G]],
+    cells: &[Cell<T>; G],
     mut sums: [T::Vector<S>; G],
 ) -> [T::Vector<S>; G] {
-    let (width, cells) = (T::Vector::<S>::LEN, &cells[place(tile)]);
+    let width = T::Vector::<S>::LEN;
     for part in 0..TILE / width {
-        let x = widen::<S, T>(simd, &tile[part * width..][..width]);
+        let x = T::widen(simd, &tile[part * width..][..width]);
         for k in 0..G {
             let w = T::Vector::<S>::from_slice(simd, &cells[k].0[part * width..][..width]);
             sums[k] = x.mul_add(w, sums[k]);
@@ -92,7 +105,7 @@ pub fn add_rows<S: Simd, T: Real, const G: usize>(
     (pass, coefficients, factor, cells): (Pass, &[Lanes], f64, &mut [Cell<T>]),
 ) {
     let (rows, cells) = (pass.batch.rows(), cells.as_chunks_mut::<G>().0);
-    if sums_in_registers(pass.outputs) && rows.len() >= 2 * LANES {
+    if sums_in_registers(pass.outputs) && rows.len() > FEW {
         let mut multiples = [[T::default(); RUN]; G];
         for block in 0..rows.len().div_ceil(LANES) {
             for k in 0..G {
@@ -100,28 +113,32 @@ pub fn add_rows<S: Simd, T: Real, const G: usize>(
                 multiples[k][block * LANES..][..LANES].copy_from_slice(&lanes.0.map(T::nearest));
             }
         }
-        return add_by_place(simd, rows.iter().map(|&row| pass.packed.row(row)), &multiples, cells);
+        return add_by_place(simd, pass.matrix, rows, 0, &multiples, cells);
     }
-    for (i, &row) in rows.iter().enumerate() {
-        let coefficients = &coefficients[i / LANES * pass.outputs..][..G];
-        let multiples = std::array::from_fn(|k| T::nearest(factor * coefficients[k].0[i % LANES]));
-        add_multiples(simd, pass.packed.row(row), multiples, cells);
+    for (index, cells) in cells.chunks_mut(PANEL).enumerate() {
+        let panel = pass.matrix.panel(index);
+        for (i, &row) in rows.iter().enumerate() {
+            let coefficients = &coefficients[i / LANES * pass.outputs..][..G];
+            let multiples =
+                std::array::from_fn(|k| T::nearest(factor * coefficients[k].0[i % LANES]));
+            add_multiples(simd, panel.ink(row), multiples, cells);
+        }
     }
 }
 
-/// Adds a multiple of one row to each of G rows of weights.
+/// Adds a multiple of one panel of a row to each of G rows of weights.
 #[inline(always)]
 fn add_multiples<S: Simd, T: Real, const G: usize>(
     simd: S,
-    row: &[Tile],
+    (mut places, tiles): (u64, &[Tile]),
     multiples: [T; G],
     cells: &mut [[Cell<T>; G]],
 ) {
     let width = T::Vector::<S>::LEN;
-    for tile in row {
-        let cells = &mut cells[place(tile)];
+    for tile in tiles {
+        let cells = &mut cells[take_lowest(&mut places)];
         for part in 0..TILE / width {
-            let x = widen::<S, T>(simd, &tile[part * width..][..width]);
+            let x = T::widen(simd, &tile[part * width..][..width]);
             for k in 0..G {
                 let w = &mut cells[k].0[part * width..][..width];
                 x.mul_add(multiples[k], T::Vector::<S>::from_slice(simd, w)).store_slice(w);
@@ -131,48 +148,68 @@ fn add_multiples<S: Simd, T: Real, const G: usize>(
 }
 
 /// Adds `multiples[k][i]` times row i to the weights of output k, for up to [`RUN`] rows.
-/// It goes place by place, summing over the rows in registers.
+/// It goes place by place, from `first_place` on, and sums over the rows in registers.
 #[inline(always)]
-pub fn add_by_place<'a, S: Simd, T: Real, const G: usize>(
+pub fn add_by_place<S: Simd, T: Real, const G: usize>(
     simd: S,
-    rows: impl Iterator<Item = &'a [Tile]>,
+    matrix: &Matrix,
+    rows: &[u32],
+    first_place: usize,
     multiples: &[[T; RUN]; G],
     cells: &mut [[Cell<T>; G]],
 ) {
     let width = T::Vector::<S>::LEN;
-    // Bit i of holders[p] says that row i has a tile at place p; rest[i] is what is left of that row.
-    let (mut holders, mut rest) = (vec![0u64; cells.len()], [&[][..]; RUN]);
-    for (i, row) in rows.enumerate() {
-        rest[i] = row;
-        row.iter().for_each(|tile| holders[place(tile)] |= 1 << i);
-    }
-    for (cells, &holders) in cells.iter_mut().zip(&holders).filter(|(_, holders)| **holders != 0) {
-        for part in 0..TILE / width {
-            let (mut sums, mut left) = ([T::Vector::<S>::splat(simd, T::default()); G], holders);
-            while left != 0 {
-                let i = left.trailing_zeros() as usize;
-                left &= left - 1;
-                let x = widen::<S, T>(simd, &rest[i][0][part * width..][..width]);
-                if (part + 1) * width == TILE {
-                    rest[i] = &rest[i][1..];
+    for (index, cells) in cells.chunks_mut(PANEL).enumerate().skip(first_place / PANEL) {
+        let panel = matrix.panel(index);
+        // Each row's places, and its first tile that has not been added.
+        let (mut bits, mut next) = ([0; RUN], [0; RUN]);
+        for (i, &row) in rows.iter().enumerate() {
+            let span = panel.span(row).from(first_place.saturating_sub(index * PANEL));
+            (bits[i], next[i]) = (span.places, span.start);
+        }
+        // Now each place's rows.
+        transpose(&mut bits);
+        for (cells, &holders) in cells.iter_mut().zip(&bits).filter(|(_, holders)| **holders != 0) {
+            for part in 0..TILE / width {
+                let (mut sums, mut left) =
+                    ([T::Vector::<S>::splat(simd, T::default()); G], holders);
+                while left != 0 {
+                    let i = take_lowest(&mut left);
+                    let pixels = T::widen(simd, &panel.tiles[next[i]][part * width..][..width]);
+                    next[i] += usize::from((part + 1) * width == TILE);
+                    for k in 0..G {
+                        sums[k] = pixels.mul_add(multiples[k][i], sums[k]);
+                    }
                 }
                 for k in 0..G {
-                    sums[k] = x.mul_add(multiples[k][i], sums[k]);
+                    let w = &mut cells[k].0[part * width..][..width];
+                    (T::Vector::<S>::from_slice(simd, w) + sums[k]).store_slice(w);
                 }
-            }
-            for k in 0..G {
-                let w = &mut cells[k].0[part * width..][..width];
-                (T::Vector::<S>::from_slice(simd, w) + sums[k]).store_slice(w);
             }
         }
     }
 }
 
+/// Transposes 64 × 64 bits, by swapping ever smaller blocks across the diagonal.
 #[inline(always)]
-fn widen<S: Simd, T: Real>(simd: S, pixels: &[u8]) -> T::Vector<S> {
-    T::Vector::<S>::from_fn(
-        simd,
-        #[inline(always)]
-        |lane| T::from(pixels[lane]),
-    )
+fn transpose(bits: &mut [u64; 64]) {
+    for side in [32, 16, 8, 4, 2, 1] {
+        let low_halves = u64::MAX / ((1 << side) + 1);
+        for block in bits.chunks_exact_mut(2 * side) {
+            let (upper, lower) = block.split_at_mut(side);
+            for (upper, lower) in upper.iter_mut().zip(lower) {
+                let differing = (*upper >> side ^ *lower) & low_halves;
+                *upper ^= differing << side;
+                *lower ^= differing;
+            }
+        }
+    }
+}
+
+/// Clears the lowest bit that is set, and returns its position.
+#[inline(always)]
+pub fn take_lowest(bits: &mut u64) -> usize {
+    let position = bits.trailing_zeros() as usize;
+    *bits &= bits.wrapping_sub(1);
+    position
 }

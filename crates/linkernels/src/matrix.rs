@@ -4,9 +4,12 @@
 //! of its 49. One tile fills one AVX-512 vector. Pixels stay bytes until they reach a register, so
 //! the data is a ninth of its size in float32, and far more of it stays in cache.
 
+use std::mem::replace;
+
 use rayon::prelude::*;
 
 use crate::level::{Instructions, prefetch};
+use crate::loops::take_lowest;
 
 /// Pixels in a tile.
 pub(crate) const TILE: usize = 16;
@@ -15,13 +18,21 @@ const SIDE: usize = 4;
 const BLOCK: usize = 1 << 19;
 /// A matrix smaller than this stays in cache.
 const CACHED_BYTES: usize = 1 << 20;
+/// The most that a dense copy may take, about a laptop's last level of cache.
+const DENSE_BYTES: usize = 12 << 20;
 
-/// A tile's pixels, and then two bytes that say which of the image's tiles it is.
-pub(crate) type Tile = [u8; TILE + 2];
+/// Places that one `u64` keeps track of. A larger image has several such panels.
+pub(crate) const PANEL: usize = 64;
 
-#[inline(always)]
-pub(crate) fn place(tile: &Tile) -> usize {
-    u16::from_le_bytes([tile[TILE], tile[TILE + 1]]).into()
+pub(crate) type Tile = [u8; TILE];
+
+/// The tiles with ink in one panel of one image.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Span {
+    /// A bit for each place that has ink.
+    pub places: u64,
+    /// Where their tiles begin, one after another.
+    pub start: usize,
 }
 
 /// Where each pixel of an image goes.
@@ -49,32 +60,42 @@ impl Tiling {
         })
     }
 
-    /// Writes the tiles of `image` that have ink to the start of `tiles`, and counts them.
+    pub fn panels(self) -> usize {
+        self.tiles.div_ceil(PANEL)
+    }
+
+    /// Writes the tiles of `image` that have ink to `tiles`, from `end` on, and returns the new end.
     #[inline]
-    fn pack(self, image: &[u8], tiles: &mut [Tile]) -> usize {
-        let (across, mut place, mut count) = (self.width / SIDE, 0u16, 0);
+    fn pack(self, image: &[u8], tiles: &mut [Tile], mut end: usize, spans: &mut [Span]) -> usize {
+        let (across, mut place, mut span) = (self.width / SIDE, 0, Span { places: 0, start: end });
         for strip in image.as_chunks::<SIDE>().0.chunks_exact(SIDE * across) {
             for column in 0..across {
                 let square = [0, 1, 2, 3].map(|line| strip[line * across + column]);
                 // Always write, and count only ink: a branch here would be unpredictable.
-                tiles[count][..TILE].copy_from_slice(square.as_flattened());
-                tiles[count][TILE..].copy_from_slice(&place.to_le_bytes());
-                count += usize::from(square != [[0; SIDE]; SIDE]);
+                tiles[end].copy_from_slice(square.as_flattened());
+                let has_ink = square != [[0; SIDE]; SIDE];
+                span.places |= u64::from(has_ink) << (place % PANEL);
+                end += usize::from(has_ink);
                 place += 1;
+                if place % PANEL == 0 || place == self.tiles {
+                    spans[(place - 1) / PANEL] = replace(&mut span, Span { places: 0, start: end });
+                }
             }
         }
-        count
+        end
     }
 }
 
 /// A matrix of bytes with one image per row.
 pub struct Matrix {
     /// The tiles. Each block of images has room for all of its own, and uses only the start of it.
-    bytes: Vec<u8>,
-    /// Each row's first tile, and the one after its last.
-    spans: Vec<[u32; 2]>,
+    tiles: Vec<Tile>,
+    /// For each row, one per panel.
+    spans: Vec<Span>,
     /// How many cache lines of a row are worth fetching early.
     lines: usize,
+    /// Every tile of every row, if [`Self::for_one_output`] found that worth keeping.
+    pub(crate) dense: Vec<Tile>,
     pub(crate) tiling: Tiling,
     pub(crate) instructions: Instructions,
 }
@@ -84,37 +105,63 @@ impl Matrix {
     pub const MAX_COLUMNS: usize = 1 << 16;
 
     /// Packs `images`: one after another, each row by row. Returns `None` if an image has no pixels
-    /// or more than [`Self::MAX_COLUMNS`], if the last is incomplete, or if there are 2³² tiles.
+    /// or more than [`Self::MAX_COLUMNS`], if the last is incomplete, or if there are 2³² of them.
     pub fn new(images: &[u8], height: usize, width: usize) -> Option<Self> {
         let pixels =
             height.checked_mul(width).filter(|pixels| (1..=Self::MAX_COLUMNS).contains(pixels))?;
         let (tiling, rows) = (Tiling::new(height, width), images.len() / pixels);
-        let (tiles, block_rows) = (tiling.tiles, BLOCK / pixels);
-        u32::try_from(rows * tiles).ok().filter(|_| rows * pixels == images.len())?;
+        u32::try_from(rows).ok().filter(|_| rows * pixels == images.len())?;
 
         // Zeroed memory that is never written takes no room.
-        let (mut bytes, mut spans) =
-            (vec![0; rows * tiles * size_of::<Tile>()], vec![[0; 2]; rows]);
-        let rooms = bytes.as_chunks_mut().0.par_chunks_mut(block_rows * tiles);
-        let blocks =
-            (images.par_chunks(block_rows * pixels), rooms, spans.par_chunks_mut(block_rows));
+        let (mut tiles, mut spans) =
+            (vec![[0; TILE]; rows * tiling.tiles], vec![Span::default(); rows * tiling.panels()]);
+        let block_rows = BLOCK / pixels;
+        let blocks = (
+            images.par_chunks(block_rows * pixels),
+            tiles.par_chunks_mut(block_rows * tiling.tiles),
+            spans.par_chunks_mut(block_rows * tiling.panels()),
+        );
         let pack_block =
-            |(block, (images, room, spans)): (usize, (&[u8], &mut [Tile], &mut [[u32; 2]]))| {
-                let (mut padded, mut used) = (vec![0; tiles * TILE], 0);
-                for (mut image, span) in images.chunks_exact(pixels).zip(spans) {
+            |(block, (images, room, spans)): (usize, (&[u8], &mut [Tile], &mut [Span]))| {
+                let (mut padded, mut end) = (vec![0; tiling.tiles * TILE], 0);
+                for (mut image, spans) in
+                    images.chunks_exact(pixels).zip(spans.chunks_mut(tiling.panels()))
+                {
                     if pixels < padded.len() {
                         padded[..pixels].copy_from_slice(image);
                         image = &padded;
                     }
-                    let count = tiling.pack(image, &mut room[used..]);
-                    *span = [used, used + count].map(|at| (block * block_rows * tiles + at) as u32);
-                    used += count;
+                    end = tiling.pack(image, room, end, spans);
                 }
-                used * size_of::<Tile>()
+                spans.iter_mut().for_each(|span| span.start += block * block_rows * tiling.tiles);
+                end * TILE
             };
         let size: usize = blocks.into_par_iter().enumerate().map(pack_block).sum();
-        let lines = if size < CACHED_BYTES { 0 } else { (size / rows / 64 + 2).min(16) };
-        Some(Self { bytes, spans, lines, tiling, instructions: Instructions::chosen() })
+        let lines = if size < CACHED_BYTES { 0 } else { size / spans.len() / 64 + 2 };
+        Some(Self {
+            tiles,
+            spans,
+            lines,
+            dense: Vec::new(),
+            tiling,
+            instructions: Instructions::chosen(),
+        })
+    }
+
+    /// The same matrix, made faster for products with a single output if it is small enough.
+    pub fn for_one_output(self) -> Self {
+        let tiles = self.tiling.tiles;
+        if self.rows() * tiles * TILE > DENSE_BYTES {
+            return self;
+        }
+        let mut dense = vec![[0; TILE]; self.rows() * tiles];
+        dense.par_chunks_mut(tiles).enumerate().with_min_len(1024).for_each(|(row, image)| {
+            for (index, panel) in image.chunks_mut(PANEL).enumerate() {
+                let (mut places, tiles) = self.panel(index).ink(row as u32);
+                tiles.iter().for_each(|&tile| panel[take_lowest(&mut places)] = tile);
+            }
+        });
+        Self { dense, ..self }
     }
 
     /// The same matrix, whose products use `instructions`.
@@ -124,7 +171,7 @@ impl Matrix {
 
     /// The number of images.
     pub fn rows(&self) -> usize {
-        self.spans.len()
+        self.spans.len() / self.tiling.panels()
     }
 
     /// The number of pixels in an image.
@@ -133,24 +180,41 @@ impl Matrix {
     }
 
     #[inline(always)]
-    pub(crate) fn packed(&self) -> Packed<'_> {
-        Packed { tiles: self.bytes.as_chunks().0, spans: &self.spans, lines: self.lines }
+    pub(crate) fn panel(&self, index: usize) -> Panel<'_> {
+        let spans = self.spans.get(index..).unwrap_or_default();
+        Panel { tiles: &self.tiles, spans, stride: self.tiling.panels(), lines: self.lines }
     }
 }
 
-/// A view of a [`Matrix`] that a loop can keep in registers.
+/// One panel of every row.
 #[derive(Clone, Copy)]
-pub(crate) struct Packed<'a> {
-    tiles: &'a [Tile],
-    spans: &'a [[u32; 2]],
+pub(crate) struct Panel<'a> {
+    pub tiles: &'a [Tile],
+    spans: &'a [Span],
+    stride: usize,
     lines: usize,
 }
 
-impl<'a> Packed<'a> {
+impl Span {
+    /// The part of it from `place` on, where a place past the panel leaves nothing.
     #[inline(always)]
-    pub fn row(self, row: u32) -> &'a [Tile] {
-        let [start, end] = self.spans[row as usize];
-        &self.tiles[start as usize..end as usize]
+    pub fn from(self, place: usize) -> Self {
+        let places = self.places & u64::MAX.unbounded_shl(place as u32);
+        Self { places, start: self.start + (self.places ^ places).count_ones() as usize }
+    }
+}
+
+impl<'a> Panel<'a> {
+    #[inline(always)]
+    pub fn span(self, row: u32) -> Span {
+        self.spans[row as usize * self.stride]
+    }
+
+    /// The places that have ink in a row, and their tiles.
+    #[inline(always)]
+    pub fn ink(self, row: u32) -> (u64, &'a [Tile]) {
+        let Span { places, start } = self.span(row);
+        (places, &self.tiles[start..][..places.count_ones() as usize])
     }
 
     /// Starts fetching the rows that follow the `index`th of `batch`.
@@ -161,12 +225,8 @@ impl<'a> Packed<'a> {
             && let Some(&[soon, .., later]) = batch.queue.get(index + 8..index + 17)
         {
             // Finding a row is itself a read from memory, so that is asked for earlier still.
-            prefetch(self.spans.as_ptr().wrapping_add(later as usize).cast());
-            let start = self
-                .tiles
-                .as_ptr()
-                .wrapping_add(self.spans[soon as usize][0] as usize)
-                .cast::<u8>();
+            prefetch(self.spans.as_ptr().wrapping_add(later as usize * self.stride).cast());
+            let start = self.tiles.as_ptr().wrapping_add(self.span(soon).start).cast::<u8>();
             for line in 0..self.lines {
                 prefetch(start.wrapping_add(64 * line));
             }
@@ -177,7 +237,7 @@ impl<'a> Packed<'a> {
 /// Some row numbers, with a view of those that come next so that they can be fetched early.
 #[derive(Clone, Copy, Debug)]
 pub struct Batch<'a> {
-    queue: &'a [u32],
+    pub(crate) queue: &'a [u32],
     len: usize,
     scattered: bool,
 }

@@ -5,8 +5,9 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
+use crate::dense;
 use crate::lanes::{LANES, Lanes};
-use crate::loops::{Pass, RUN, add_rows, score_rows, sums_in_registers};
+use crate::loops::{FEW, Pass, RUN, add_rows, score_rows, sums_in_registers};
 use crate::matrix::{Batch, Matrix};
 use crate::weights::{GROUP, Real, Weights};
 
@@ -30,7 +31,7 @@ impl Matrix {
     /// Scores the rows of `batch`: Z = X·Wᵀ + bias.
     ///
     /// With K outputs, output k of the batch's row i goes to lane `i % 8` of `scores[i / 8 * K + k]`.
-    /// Lanes past the last row are left alone.
+    /// Lanes past the last row get values that mean nothing.
     ///
     /// # Panics
     /// If a row does not exist, `weights` suit another image shape, or `scores` is too short.
@@ -68,7 +69,15 @@ impl Matrix {
         weights: &mut Weights<T>,
     ) {
         assert!(weights.tiling == self.tiling);
-        if batch.rows().len() <= if sums_in_registers(weights.outputs) { PART } else { RUN } {
+        let (rows, outputs) = (batch.rows().len(), weights.outputs);
+        let direct = if sums_in_registers(outputs) {
+            PART
+        } else if is_dense(self, batch, outputs) {
+            RUN
+        } else {
+            FEW
+        };
+        if rows <= direct {
             return T::add_part(self, batch, coefficients, factor, weights);
         }
         // Each term of a large batch is tiny, and would be rounded away if added to a weight.
@@ -127,6 +136,9 @@ fn score_part<T: Real>(
     bias: &[f64],
     scores: &mut [Lanes],
 ) {
+    if is_dense(x, batch, w.outputs) {
+        return dispatch!(x.instructions.level, simd => dense::score_rows(simd, &x.dense, batch, &w.cells, bias[0], scores));
+    }
     for (pass, cells) in passes(x, batch, w.outputs) {
         let (cells, scores) = (&w.cells[cells], &mut scores[pass.offset..]);
         for_group_of!(
@@ -139,10 +151,18 @@ fn score_part<T: Real>(
 
 #[inline(always)]
 fn add_part<T: Real>(x: &Matrix, batch: Batch, c: &[Lanes], factor: f64, w: &mut Weights<T>) {
+    if is_dense(x, batch, w.outputs) {
+        return dispatch!(x.instructions.level, simd => dense::add_rows(simd, &x.dense, batch, c, factor, &mut w.cells));
+    }
     for (pass, cells) in passes(x, batch, w.outputs) {
         let (cells, c) = (&mut w.cells[cells], &c[pass.offset..]);
         for_group_of!(pass.size, x.instructions.level, add_rows(pass, c, factor, cells));
     }
+}
+
+#[inline(always)]
+fn is_dense(x: &Matrix, batch: Batch, outputs: usize) -> bool {
+    outputs == 1 && !x.dense.is_empty() && batch.rows().len() >= dense::ROWS
 }
 
 /// Each run of rows with each group of outputs, and where that group's weights are.
@@ -159,7 +179,7 @@ fn passes<'a>(
             (row < batch.rows().len()).then(|| {
                 let (size, tiles) = (GROUP.min(outputs - first), matrix.tiling.tiles);
                 let pass = Pass {
-                    packed: matrix.packed(),
+                    matrix,
                     batch: batch.part(row, RUN),
                     outputs,
                     first,

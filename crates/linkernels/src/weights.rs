@@ -1,16 +1,20 @@
 //! Weights laid out to meet the tiles of a [`Matrix`].
 
-use fearless_simd::{Simd, SimdFloat, SimdFloatElement};
+use fearless_simd::{SimdFloatElement, prelude::*};
 
 use crate::level::vectorized;
 use crate::matrix::{Matrix, TILE, Tiling};
 use crate::products::Kernels;
 
 /// The precision of a product: `f32` or `f64`.
-pub trait Real: Kernels + SimdFloatElement + Send + Sync + From<u8> + Into<f64> {
+pub trait Real: Kernels + SimdFloatElement + Send + Sync + Into<f64> {
     /// The widest vector of this type.
     #[doc(hidden)]
     type Vector<S: Simd>: SimdFloat<S, Element = Self>;
+
+    /// A vector of the first few `pixels`.
+    #[doc(hidden)]
+    fn widen<S: Simd>(simd: S, pixels: &[u8]) -> Self::Vector<S>;
 
     /// The nearest value of this type.
     fn nearest(value: f64) -> Self;
@@ -20,6 +24,16 @@ impl Real for f32 {
     type Vector<S: Simd> = S::f32s;
 
     #[inline(always)]
+    fn widen<S: Simd>(simd: S, pixels: &[u8]) -> S::f32s {
+        S::i32s::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| pixels[lane].into(),
+        )
+        .to_float()
+    }
+
+    #[inline(always)]
     fn nearest(value: f64) -> Self {
         value as f32
     }
@@ -27,6 +41,15 @@ impl Real for f32 {
 
 impl Real for f64 {
     type Vector<S: Simd> = S::f64s;
+
+    #[inline(always)]
+    fn widen<S: Simd>(simd: S, pixels: &[u8]) -> S::f64s {
+        S::f64s::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| pixels[lane].into(),
+        )
+    }
 
     #[inline(always)]
     fn nearest(value: f64) -> Self {

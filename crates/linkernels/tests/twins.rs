@@ -15,7 +15,9 @@ struct Case {
 
 impl Case {
     fn matrix(&self, instructions: Instructions) -> Matrix {
-        Matrix::new(&self.images, self.height, self.width).unwrap().using(instructions)
+        let matrix =
+            Matrix::new(&self.images, self.height, self.width).unwrap().using(instructions);
+        if self.height.is_multiple_of(2) { matrix.for_one_output() } else { matrix }
     }
 
     fn batch(&self) -> Vec<&[u8]> {
@@ -26,15 +28,14 @@ impl Case {
 
 fn cases() -> impl Strategy<Value = Case> {
     let batch_len = prop_oneof![1..20usize, 100..300usize, 1000..2600usize];
-    let width = prop_oneof![1..14usize, Just(8), Just(12)];
-    (1..14usize, width, 1..30u32, batch_len, 1..24usize, 1..40u32).prop_flat_map(
-        |(height, width, count, batch_len, outputs, blanks)| {
+    let width = prop_oneof![1..14usize, Just(8), Just(12), Just(92)];
+    (1..14usize, width, 1..30u32, batch_len, prop_oneof![Just(1), 2..24usize], 1..40u32)
+        .prop_flat_map(|(height, width, count, batch_len, outputs, blanks)| {
             let pixel = prop_oneof![blanks => Just(0u8), 1 => any::<u8>(), 1 => Just(255)];
             let images = prop::collection::vec(pixel, height * width * count as usize);
             (images, prop::collection::vec(0..count, batch_len))
                 .prop_map(move |(images, rows)| Case { height, width, images, rows, outputs })
-        },
-    )
+        })
 }
 
 fn table(rows: usize, columns: usize) -> Vec<Vec<f64>> {

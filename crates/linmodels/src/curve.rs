@@ -46,7 +46,7 @@ impl Curve {
     ) -> bool {
         let objectives = points.iter().map(|point| (point.step, point.figures.objective));
         let losses = objectives.chain((self.batch_losses.len() + 1..).zip(batch_losses.clone()));
-        let wild = losses.filter(|&(_, loss)| loss > ceiling || !loss.is_finite());
+        let wild = losses.filter(|&(_, loss)| is_wild(loss, ceiling));
         self.diverged_at = wild.map(|(step, _)| step).min();
         self.points.extend(points);
         self.batch_losses.extend(batch_losses);
@@ -56,4 +56,8 @@ impl Curve {
         }
         self.diverged_at.is_some()
     }
+}
+
+pub(crate) fn is_wild(loss: f64, ceiling: f64) -> bool {
+    loss > ceiling || !loss.is_finite()
 }

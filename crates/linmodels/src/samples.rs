@@ -33,6 +33,7 @@ impl Samples {
         let matrix = Matrix::new(pixels, shape.0, shape.1).filter(|matrix| matrix.rows() == count);
         let rule = "there must be one image, of 1 to 65,536 pixels, for each entry of the classes";
         let matrix = matrix.ok_or_else(|| Error::Invalid(rule.into()))?;
+        let matrix = if class_count == 2 { matrix.for_one_output() } else { matrix };
         Ok(Self { matrix, shape, class_count, classes, in_order: (0..count as u32).collect() })
     }
 

@@ -17,7 +17,7 @@ pub const MAX_DRAWN: usize = 64;
 
 pub(super) const NAMES: [&str; 3] =
     ["A: training accuracy", "B: test accuracy", "C: training objective"];
-const BATCH: RGBColor = RGBColor(176, 181, 189);
+const BATCH: RGBColor = RGBColor(160, 166, 175);
 
 /// Curves A, B and C of `traces`, in the layout that suits their number.
 pub fn curves(data: &str, settings: &str, traces: &[Trace]) -> Result<Vec<u8>> {
@@ -72,9 +72,11 @@ fn overlay(mut frame: Figure, traces: &[&Trace]) -> Result<Vec<u8>> {
     let panel = |curve: usize, members: &[&Trace], y: Axis, y_label: &str| {
         let (x, x_label) = steps(members);
         let mut panel = Panel::new((x, &x_label), (y, y_label));
+        // The first run goes on top.
         for (trace, color) in traces
             .iter()
             .zip(PALETTE)
+            .rev()
             .filter(|(trace, _)| members.iter().any(|m| std::ptr::eq(*m, **trace)))
         {
             match trace.last(curve).filter(|_| trace.is_exact) {
@@ -88,7 +90,7 @@ fn overlay(mut frame: Figure, traces: &[&Trace]) -> Result<Vec<u8>> {
     let objectives = drawn.map(|trace| trace.objective.as_str()).unique().collect_vec();
     let objective_panel = |objective: &&str| {
         let members = sharing(traces, objective);
-        panel(2, &members, for_objectives(&members), "training objective")
+        panel(2, &members, for_objectives(&members, 20.0), "training objective")
             .headed(&format!("C: {objective}"))
     };
     let uppers = objectives.iter().map(objective_panel).collect_vec();
@@ -150,7 +152,7 @@ fn cells(mut frame: Figure, traces: &[&Trace], is_study: bool) -> Result<Vec<u8>
     let (width, height) = match columns {
         1 => (900.0, 290.0),
         2 | 3 => (1200.0 / columns as f32, 230.0),
-        4 | 5 => (320.0, 160.0),
+        4 | 5 => (340.0, 170.0),
         _ => (270.0, 140.0),
     };
     let heading = Type { size: 14.0, ..Type::HEADING };
@@ -163,8 +165,9 @@ fn cells(mut frame: Figure, traces: &[&Trace], is_study: bool) -> Result<Vec<u8>
     let cell = |(trace, mut heading): (&&Trace, Vec<String>)| {
         let peers = sharing(traces, &trace.objective);
         let [a, b, c] = &trace.curves;
-        let (objective, diverged) = (for_objectives(&peers), trace.diverged_at.is_some());
-        let (wild_c, wild_b) = (diverged || is_off(c, objective), diverged || is_off(b, accuracy));
+        // A cell can have a scale of its own, so the shared one need not stretch far.
+        let (objective, diverged) = (for_objectives(&peers, 3.0), trace.diverged_at.is_some());
+        let (wild_c, wild_b) = (diverged || is_off(c, objective), is_off(b, accuracy));
         let x = if diverged { Axis::steps(trace.last_step()) } else { shared_x };
         let c_label = if is_study {
             "loss"
@@ -177,7 +180,7 @@ fn cells(mut frame: Figure, traces: &[&Trace], is_study: bool) -> Result<Vec<u8>
         };
         let mut upper = Panel::new(
             (x, ""),
-            (if wild_c { for_objectives(&[trace]) } else { objective }, c_label),
+            (if wild_c { for_objectives(&[trace], 1.0) } else { objective }, c_label),
         );
         let mut lower = Panel::new(
             (x, &x_label),
@@ -189,7 +192,6 @@ fn cells(mut frame: Figure, traces: &[&Trace], is_study: bool) -> Result<Vec<u8>
             trace.divergence().or((wild_c || wild_b).then(|| "note its own scale".into()));
         if is_study {
             upper.lines.push((Pen::Thin(BATCH), trace.batch_loss.points.clone()));
-            trace.test_loss.add_to(&mut upper, ORANGE);
         }
         for optimum in
             peers.iter().filter(|peer| peer.is_exact && !wild_c).filter_map(|peer| peer.last(2))
@@ -204,7 +206,11 @@ fn cells(mut frame: Figure, traces: &[&Trace], is_study: bool) -> Result<Vec<u8>
             c.add_to(&mut upper, GREEN);
             a.add_to(&mut lower, BLUE);
             b.add_to(&mut lower, RED);
-            lower.warning = (diverged && a.points.is_empty()).then(|| "not yet measured".into());
+            if is_study {
+                // Dashed, since it mostly lies on curve C.
+                upper.lines.push((Pen::Dashed(ORANGE), trace.test_loss.points.clone()));
+            }
+            lower.warning = (diverged && a.points.is_empty()).then(|| "no measurement yet".into());
         }
         (upper, lower)
     };
@@ -214,7 +220,7 @@ fn cells(mut frame: Figure, traces: &[&Trace], is_study: bool) -> Result<Vec<u8>
         [BLUE, RED, GREEN].map(Pen::Solid).into_iter().zip(NAMES.map(String::from)).collect();
     if is_study {
         frame.legend.extend([
-            (Pen::Solid(ORANGE), "test loss".into()),
+            (Pen::Dashed(ORANGE), "test loss".into()),
             (Pen::Thin(BATCH), "batch loss".into()),
         ]);
     }

@@ -8,9 +8,9 @@ use super::trace::{Series, Trace};
 /// Losses that span more than this factor get a logarithmic axis.
 const LOG_FROM: f64 = 6.0;
 
-/// An axis for the curves C of `traces`.
-pub fn for_objectives(traces: &[&Trace]) -> Axis {
-    let tame = tame(traces, |trace| median(&trace.curves[2]), |usual| 20.0 * usual);
+/// An axis for the curves C of `traces`, but for those over `tolerance` times the usual.
+pub fn for_objectives(traces: &[&Trace], tolerance: f64) -> Axis {
+    let tame = tame(traces, |trace| median(&trace.curves[2]), |usual| tolerance * usual);
     let with_batches = |trace: &&Trace| !trace.batch_loss.points.is_empty();
     let values = tame.iter().flat_map(|trace| trace.curves[2].values());
     let values = values.chain(tame.iter().copied().filter(with_batches).flat_map(|trace| {
@@ -52,7 +52,7 @@ pub fn is_off(series: &Series, axis: Axis) -> bool {
 fn tame<'a>(
     traces: &[&'a Trace],
     badness: impl Fn(&Trace) -> Option<f64>,
-    limit: fn(f64) -> f64,
+    limit: impl Fn(f64) -> f64,
 ) -> Vec<&'a Trace> {
     let sound = traces.iter().copied().filter(|trace| trace.diverged_at.is_none()).collect_vec();
     let ranked = sound.iter().filter(|trace| !trace.is_exact).filter_map(|trace| badness(trace));

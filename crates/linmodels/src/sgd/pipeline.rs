@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::batches::{Leg, legs};
 use super::descent::Descent;
 use super::{Precision, Schedule, Sgd, Timing, Trained};
-use crate::curve::{Curve, Point};
+use crate::curve::{Curve, Point, is_wild};
 use crate::parameters::Parameters;
 use crate::problem::Problem;
 
@@ -54,7 +54,7 @@ fn run<T: Real>(sgd: &Sgd, problem: &Problem, progress: &(dyn Fn(usize) + Sync))
             (points.collect::<Vec<_>>(), start.elapsed())
         };
         let (trained, (drawn, (points, measuring))) = rayon::join(
-            || train_round(&mut descent, sgd, &next, &mut timing),
+            || train_round(&mut descent, sgd, &next, ceiling, &mut timing),
             || rayon::join(|| draw_round(&mut legs), measure),
         );
         timing.measuring += measuring;
@@ -84,6 +84,7 @@ fn train_round<T: Real>(
     descent: &mut Descent<T>,
     sgd: &Sgd,
     legs: &[Leg],
+    ceiling: f64,
     timing: &mut Timing,
 ) -> Round<T> {
     let end = legs.last().map_or(sgd.schedule.steps(), |leg| leg.end);
@@ -98,8 +99,12 @@ fn train_round<T: Real>(
             timing.training += stepped - start;
             timing.steps += stretch.rows().len().div_ceil(sgd.batch_size);
             if pauses {
-                round.batch_losses.push(descent.loss_on(stretch));
+                let loss = descent.loss_on(stretch);
+                round.batch_losses.push(loss);
                 timing.measuring += stepped.elapsed();
+                if is_wild(loss, ceiling) {
+                    return round;
+                }
             }
         }
         if leg.measured {

@@ -1,0 +1,85 @@
+//! The two products for one output, on images that keep their blank tiles.
+//!
+//! With one output, finding a tile costs more than multiplying it. While the images fit in cache it is
+//! faster to keep them whole, and let several rows share each load and store of a weight.
+
+use fearless_simd::prelude::*;
+
+use crate::lanes::{LANES, Lanes};
+use crate::level::prefetch;
+use crate::matrix::{Batch, TILE, Tile};
+use crate::weights::{Cell, Real};
+
+/// Rows that go together. A short last group repeats its last row.
+pub const ROWS: usize = 4;
+
+#[inline(always)]
+fn images<'a>(all: &'a [Tile], tiles: usize, rows: &[u32]) -> [&'a [Tile]; ROWS] {
+    let mut images = [all; ROWS];
+    for i in 0..ROWS {
+        images[i] = &all[rows[i.min(rows.len() - 1)] as usize * tiles..][..tiles];
+    }
+    images
+}
+
+#[inline(always)]
+pub fn score_rows<S: Simd, T: Real>(
+    simd: S,
+    all: &[Tile],
+    batch: Batch,
+    cells: &[Cell<T>],
+    bias: f64,
+    scores: &mut [Lanes],
+) {
+    let width = T::Vector::<S>::LEN;
+    for (first, rows) in (0..).step_by(ROWS).zip(batch.rows().chunks(ROWS)) {
+        let images = images(all, cells.len(), rows);
+        let coming = batch.queue.get(first + 2 * ROWS..first + 3 * ROWS).unwrap_or(rows);
+        let coming = self::images(all, cells.len(), coming);
+        let mut sums = [T::Vector::<S>::splat(simd, T::default()); ROWS];
+        for (place, cell) in cells.iter().enumerate() {
+            // Four tiles make a cache line, so the four coming rows can take turns.
+            prefetch(coming[place % ROWS].as_ptr().wrapping_add(place).cast());
+            for part in 0..TILE / width {
+                let w = T::Vector::<S>::from_slice(simd, &cell.0[part * width..][..width]);
+                for i in 0..ROWS {
+                    sums[i] = T::widen(simd, &images[i][place][part * width..]).mul_add(w, sums[i]);
+                }
+            }
+        }
+        let scores = &mut scores[first / LANES].0[first % LANES..][..ROWS];
+        for i in 0..ROWS {
+            scores[i] = bias + sums[i].reduce_sum().into();
+        }
+    }
+}
+
+#[inline(always)]
+pub fn add_rows<S: Simd, T: Real>(
+    simd: S,
+    all: &[Tile],
+    batch: Batch,
+    coefficients: &[Lanes],
+    factor: f64,
+    cells: &mut [Cell<T>],
+) {
+    let width = T::Vector::<S>::LEN;
+    for (first, rows) in (0..).step_by(ROWS).zip(batch.rows().chunks(ROWS)) {
+        let images = images(all, cells.len(), rows);
+        let coefficients = &coefficients[first / LANES].0[first % LANES..][..ROWS];
+        let multiples: [T; ROWS] = std::array::from_fn(|i| {
+            T::nearest(if i < rows.len() { factor * coefficients[i] } else { 0.0 })
+        });
+        for (place, cell) in cells.iter_mut().enumerate() {
+            for part in 0..TILE / width {
+                let mut sum = T::widen(simd, &images[0][place][part * width..]) * multiples[0];
+                for i in 1..ROWS {
+                    sum = T::widen(simd, &images[i][place][part * width..])
+                        .mul_add(multiples[i], sum);
+                }
+                let w = &mut cell.0[part * width..][..width];
+                (T::Vector::<S>::from_slice(simd, w) + sum).store_slice(w);
+            }
+        }
+    }
+}
