@@ -10,7 +10,7 @@ use crate::weights::{Cell, Real};
 /// Rows in a pass: as many as the bits of a `u64`.
 pub const RUN: usize = 64;
 /// So few rows can be added to the weights one by one, with no loss of precision to speak of.
-pub const FEW: usize = 12;
+pub const FEW: usize = 6;
 
 /// Some rows, and a group of outputs.
 #[derive(Clone, Copy)]

@@ -121,22 +121,21 @@ impl Matrix {
             tiles.par_chunks_mut(block_rows * tiling.tiles),
             spans.par_chunks_mut(block_rows * tiling.panels()),
         );
-        let pack_block =
-            |(block, (images, room, spans)): (usize, (&[u8], &mut [Tile], &mut [Span]))| {
-                let (mut padded, mut end) = (vec![0; tiling.tiles * TILE], 0);
-                for (mut image, spans) in
-                    images.chunks_exact(pixels).zip(spans.chunks_mut(tiling.panels()))
-                {
-                    if pixels < padded.len() {
-                        padded[..pixels].copy_from_slice(image);
-                        image = &padded;
-                    }
-                    end = tiling.pack(image, room, end, spans);
+        let sizes = blocks.into_par_iter().enumerate().map(|(block, (images, room, spans))| {
+            let (mut padded, mut end) = (vec![0; tiling.tiles * TILE], 0);
+            for (mut image, spans) in
+                images.chunks_exact(pixels).zip(spans.chunks_mut(tiling.panels()))
+            {
+                if pixels < padded.len() {
+                    padded[..pixels].copy_from_slice(image);
+                    image = &padded;
                 }
-                spans.iter_mut().for_each(|span| span.start += block * block_rows * tiling.tiles);
-                end * TILE
-            };
-        let size: usize = blocks.into_par_iter().enumerate().map(pack_block).sum();
+                end = tiling.pack(image, room, end, spans);
+            }
+            spans.iter_mut().for_each(|span| span.start += block * block_rows * tiling.tiles);
+            end * TILE
+        });
+        let size: usize = sizes.sum();
         let lines = if size < CACHED_BYTES { 0 } else { size / spans.len() / 64 + 2 };
         Some(Self {
             tiles,

@@ -73,7 +73,7 @@ impl Matrix {
         let direct = if sums_in_registers(outputs) {
             PART
         } else if is_dense(self, batch, outputs) {
-            RUN
+            FEW * dense::ROWS
         } else {
             FEW
         };

@@ -103,12 +103,12 @@ impl<T: Real> Weights<T> {
         all
     }
 
-    /// Multiplies every weight by `factor`.
-    pub fn scale(&mut self, factor: f64) {
-        let factor = T::nearest(factor);
+    /// Takes this share off every weight. (A factor of 1 − share would round a small share away.)
+    pub fn decay(&mut self, share: f64) {
+        let share = T::nearest(share);
         vectorized(
             #[inline(always)]
-            || self.cells.iter_mut().for_each(|cell| cell.0 = cell.0.map(|w| w * factor)),
+            || self.cells.iter_mut().for_each(|cell| cell.0 = cell.0.map(|w| w - w * share)),
         );
     }
 

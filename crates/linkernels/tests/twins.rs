@@ -61,7 +61,7 @@ fn products_match<T: Real>(case: &Case, instructions: Instructions, precision: f
 
     matrix.add_rows(Batch::new(&case.rows), &lanes, -0.001, &mut weights);
     let (mut terms, quarters) = (weights.clone(), Weights::from_fn(&matrix, k, |_, _| 0.25));
-    weights.scale(0.25);
+    weights.decay(0.75);
     weights.absorb(&mut terms, &quarters);
     assert!(terms.to_vec().iter().all(|&term| term == 0.0));
     plain::add_rows(&x, &c, -0.001, &mut w);

@@ -9,6 +9,9 @@ pub enum Error {
     /// The objective has no minimum, because larger weights always lower it.
     #[error("there is no optimum: the classes are separable, so larger weights always do better")]
     Separable,
+    /// The objective has no minimum, because a class has no samples and its bias can always fall.
+    #[error("there is no optimum: one class has no training sample")]
+    EmptyClass,
     /// An exact solver ran out of steps.
     #[error("the solver stopped short of the optimum after {steps} steps")]
     NotConverged {

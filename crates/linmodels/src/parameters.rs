@@ -110,15 +110,15 @@ impl<'a, T: Real> Learner<'a, T> {
         Self { parameters: Parameters::new(start, samples), problem, min_max }
     }
 
-    /// W ← shrink·W + step·Σ g xᵀ and b ← b + step·Σ g, over the batch's samples x and gradients g.
+    /// W ← W − decay·W + step·Σ g xᵀ and b ← b + step·Σ g, over the batch's samples x and gradients g.
     #[inline]
-    pub fn update(&mut self, shrink: f64, step: f64, batch: Batch, g: &Scores) {
+    pub fn update(&mut self, decay: f64, step: f64, batch: Batch, g: &Scores) {
         let (matrix, parameters) = (&self.problem.train.matrix, &mut self.parameters);
         if let Some(min_max) = &mut self.min_max {
             min_max.shift_intercept(parameters, 1.0);
         }
-        if shrink != 1.0 {
-            parameters.weights.scale(shrink);
+        if decay != 0.0 {
+            parameters.weights.decay(decay);
         }
         if self.problem.bias {
             (0..).zip(&mut parameters.intercept).for_each(|(k, bias)| *bias += step * g.sum(k));

@@ -14,7 +14,13 @@ pub(super) type Observed = [Vec<Reading>; 3];
 
 /// Beyond this, C has simply blown up.
 const HUGE: f64 = 1e300;
+/// Beyond this C, the textbook −ln σ may overflow, though ours is merely large.
+const LARGE: f64 = 5.0;
 const PARTS: usize = 3;
+
+fn has_blown_up(c: f64) -> bool {
+    c.is_nan() || c >= HUGE
+}
 
 /// The sizes of the training and test sets, which give accuracies their grain.
 #[derive(Clone, Copy)]
@@ -30,13 +36,14 @@ impl Sizes {
     pub fn matches(self, observed: &Observed, replay: &Replay) -> bool {
         let agrees = |curve: usize, reading: &Reading| {
             let ours = replay[reading.step - 1];
-            let blown = |c: f64| c.is_nan() || c >= HUGE;
-            let theirs_overflowed =
-                curve == 2 && blown(reading.value) && !observed[0].is_empty() && ours[2] > 5.0;
-            let overflowed = blown(ours[2]) && (curve < 2 || blown(reading.value));
-            overflowed
-                || theirs_overflowed
-                || reading.is_near(ours[curve], self.tolerance(curve, ours[curve]))
+            let is_textbook_overflow = curve == 2
+                && has_blown_up(reading.value)
+                && !observed[0].is_empty()
+                && ours[2] > LARGE;
+            // Every run that has blown up looks the same, so none matches.
+            !has_blown_up(ours[2])
+                && (is_textbook_overflow
+                    || reading.is_near(ours[curve], self.tolerance(curve, ours[curve])))
         };
         let mut readings = (0..3)
             .flat_map(|curve| {
@@ -173,17 +180,15 @@ impl Fit {
     pub fn new(observed: &Observed, family: &[Replay], least: &[Replay], sizes: Sizes) -> Self {
         let epochs = family.iter().map(Vec::len).min().unwrap_or(0);
         // Once C overflows, A and B depend on how code treats NaN, and mean nothing.
-        let overflows = family
-            .iter()
-            .any(|replay| replay.iter().any(|point| point[2].is_nan() || point[2] >= HUGE));
+        let overflows =
+            family.iter().any(|replay| replay.iter().any(|point| has_blown_up(point[2])));
         let mut observed = observed.clone();
         if overflows && !observed[2].is_empty() {
             observed[..2].iter_mut().for_each(Vec::clear);
         } else if !overflows
             && !observed[0].is_empty()
-            && family.iter().all(|replay| replay[0][2] > 5.0)
+            && family.iter().all(|replay| replay[0][2] > LARGE)
         {
-            // The textbook −ln σ overflows where ours is merely large.
             observed[2].retain(|reading| reading.value.is_finite());
         }
         let of_replays = |replays: &[Replay]| {

@@ -112,7 +112,7 @@ impl Summary {
     /// What its curve C measures. Curves share an axis only if this is the same.
     pub fn objective_name(&self) -> String {
         let penalties =
-            [("l2", self.l2), ("l1", self.l1)].into_iter().filter(|&(_, weight)| weight > 0.0);
+            [("L2", self.l2), ("L1", self.l1)].into_iter().filter(|&(_, weight)| weight > 0.0);
         let penalties =
             penalties.map(|(name, weight)| format!(", {name} {}", rounded(weight, 6))).join("");
         format!("{} loss{penalties}", self.loss)
@@ -131,8 +131,8 @@ impl Summary {
             steps.map(|steps| {
                 format!("{steps} {}{}", self.unit(), if steps == 1 { "" } else { "s" })
             }),
-            unless(self.l2 == 0.0, format!("l2 {}", rounded(self.l2, 4))),
-            unless(self.l1 == 0.0, format!("l1 {}", rounded(self.l1, 4))),
+            unless(self.l2 == 0.0, format!("L2 {}", rounded(self.l2, 4))),
+            unless(self.l1 == 0.0, format!("L1 {}", rounded(self.l1, 4))),
             self.shuffle.and_then(|shuffle| unless(shuffle, "unshuffled".into())),
             unless(!self.deskew, "deskewed".into()),
             self.seed.filter(|_| with_seed).map(|seed| format!("seed {seed}")),

@@ -15,8 +15,8 @@ pub enum Kind {
     /// Shares from 0 to 1, labelled in percent.
     Percent,
     Log,
-    /// No ticks: the rows are labelled from outside.
-    Rows,
+    /// No ticks.
+    Bare,
 }
 
 #[derive(Clone, Copy)]
@@ -27,6 +27,8 @@ pub struct Axis {
 }
 
 impl Axis {
+    pub const ALL_SHARES: Self = Self { low: -0.04, high: 1.04, kind: Kind::Percent };
+
     /// Epochs or iterations, from 0.
     pub fn steps(last: f64) -> Self {
         Self { low: 0.0, high: last.max(1.0) * 1.02, kind: Kind::Count }
@@ -39,12 +41,24 @@ impl Axis {
             .filter(|value| value.abs() < 1e300 && (kind != Kind::Log || *value > 1e-300));
         let (low, high) =
             drawable.fold((f64::MAX, f64::MIN), |(low, high), v| (low.min(v), high.max(v)));
-        let (low, high) = if low <= high { (low, high) } else { (0.1, 1.0) };
+        if low > high {
+            return Self { low: 0.0, high: 1.0, kind: Kind::Bare };
+        }
+        // A lone value, or a flat line, has no span to take the room from.
+        let is_flat = high - low <= 1e-6 * high.abs();
         if kind == Kind::Log {
-            let room = (0.05 * (high.ln() - low.ln())).clamp(0.05, 10.0).exp();
+            let room = if is_flat {
+                10.0
+            } else {
+                (0.05 * (high.ln() - low.ln())).clamp(0.05, 10.0).exp()
+            };
             return Self { low: low / room, high: high * room, kind };
         }
-        let room = (0.06 * (high - low)).max(if high == 0.0 { 0.01 } else { 1e-3 * high.abs() });
+        let room = if is_flat {
+            (0.05 * high.abs()).max(1e-12)
+        } else {
+            (0.06 * (high - low)).max(1e-3 * high.abs())
+        };
         Self { low: low - room, high: high + room, kind }
     }
 
@@ -87,7 +101,7 @@ impl Ranged for Axis {
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
         let most = hint.max_num_points();
-        if most == 0 || self.kind == Kind::Rows {
+        if most == 0 || self.kind == Kind::Bare {
             return Vec::new();
         }
         if self.kind == Kind::Log && self.high > 3.0 * self.low {

@@ -24,7 +24,7 @@ pub(super) fn optima(data: &str, settings: &str, traces: &[&Trace]) -> Result<Ve
     let labels = traces.iter().map(row).collect_vec();
     let left = labels.iter().map(|label| Type::BODY.width(label)).fold(LEFT, f32::max) + 12.0;
     let accuracies = traces.iter().flat_map(|trace| [trace.last(0), trace.last(1)]).flatten();
-    let rows = Axis { low: -(traces.len() as f64), high: 0.0, kind: Kind::Rows };
+    let rows = Axis { low: -(traces.len() as f64), high: 0.0, kind: Kind::Bare };
     let mut panel = Panel::new((Axis::around(accuracies, Kind::Percent), "accuracy"), (rows, ""));
     for (index, trace) in traces.iter().enumerate() {
         let point = |curve| {

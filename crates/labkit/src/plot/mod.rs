@@ -2,10 +2,12 @@
 
 mod axis;
 mod backend;
+mod cells;
 mod curves;
 mod errors;
 mod figure;
 mod lessons;
+mod overlay;
 mod panel;
 mod scale;
 mod trace;

@@ -6,13 +6,14 @@ use plotters::prelude::*;
 
 use super::axis::Axis;
 use super::backend::UNITS;
-use super::figure::{Area, GREY, Pen, RED, RULE, Type, part, rectangle, units};
+use super::figure::{Area, GREY, Pen, RED, RULE, Type, part, units};
 
 /// More points than this are thinned to the highest and lowest of each stretch.
 const MAX_POINTS: usize = 1200;
 /// Room for the labels of the ticks and the axes, in pixels.
 pub const LEFT: f32 = 76.0;
 pub const BELOW: f32 = 44.0;
+pub const HEADING: Type = Type { size: 14.0, ..Type::HEADING };
 
 pub type Points = Vec<(f64, f64)>;
 
@@ -23,7 +24,7 @@ pub struct Panel {
     pub x_label: String,
     pub y_label: String,
     pub lines: Vec<(Pen, Points)>,
-    /// Said in red, in a corner.
+    /// Said in red, under the heading.
     pub warning: Option<String>,
 }
 
@@ -49,13 +50,19 @@ impl Panel {
         self.lines.push((pen, vec![(self.x.low, y), (self.x.high, y)]));
     }
 
+    /// The height of the heading and the warning.
+    pub fn room_above(&self) -> f32 {
+        HEADING.leading() * (self.heading.len() + self.warning.iter().len()) as f32
+    }
+
     /// Draws the panel in the part of `area` with this corner and size.
     pub fn draw(&self, area: &Area, corner: (f32, f32), (width, height): (f32, f32)) -> Result<()> {
-        let (area, heading) =
-            (part(area, corner, (width, height)), Type { size: 14.0, ..Type::HEADING });
-        let lines = self.heading.iter().map(|line| heading.fit(line, width - LEFT)).collect_vec();
-        heading.write_lines(&area, &lines, (LEFT, 12.0))?;
-        let top = 8.0 + heading.leading() * lines.len() as f32;
+        let (area, top) = (part(area, corner, (width, height)), 8.0 + self.room_above());
+        let lines = self.heading.iter().map(|line| HEADING.fit(line, width - LEFT)).collect_vec();
+        HEADING.write_lines(&area, &lines, (LEFT, 12.0))?;
+        let (red, warning) =
+            (Type { color: RED, ..Type::SMALL }, self.warning.as_deref().unwrap_or(""));
+        red.write(&area, warning, (LEFT.min(width - red.width(warning)), top - 14.0))?;
         let below = if self.x_label.is_empty() { BELOW - 20.0 } else { BELOW };
         let inner = (width - LEFT - 16.0, height - top - below);
 
@@ -106,21 +113,12 @@ impl Panel {
                 .into_iter()
                 .try_for_each(|piece| pen.draw(&plot, piece.into_iter().map(to_units).collect()))?;
         }
-
-        if let Some(warning) = &self.warning {
-            let look = Type { color: RED, ..Type::SMALL }.right();
-            let lines = look.wrap(warning, inner.0 - 12.0);
-            let size = (
-                lines.iter().map(|line| look.width(line)).fold(0.0, f32::max) + 8.0,
-                look.leading() * lines.len() as f32 + 4.0,
-            );
-            rectangle(
+        if self.lines.iter().flat_map(|line| &line.1).all(|point| !point.1.is_finite()) {
+            Type::SMALL.centred().write(
                 &plot,
-                (inner.0 - size.0, inner.1 - size.1 - 2.0),
-                size,
-                WHITE.mix(0.85).filled(),
+                "nothing to draw",
+                (inner.0 / 2.0, inner.1 / 2.0),
             )?;
-            look.write_lines(&plot, &lines, (inner.0 - 4.0, inner.1 - size.1 + 8.0))?;
         }
         Ok(())
     }

@@ -64,11 +64,6 @@ impl Series {
         );
         panel.lines.insert(0, (Pen::Band(color), lows.chain(highs.rev()).collect()));
     }
-
-    pub(super) fn add_to(&self, panel: &mut Panel, color: RGBColor) {
-        self.add_band(panel, color);
-        panel.lines.push((Pen::Solid(color), self.points.clone()));
-    }
 }
 
 /// Curves A, B and C under one label. An exact run has one point in each.
@@ -146,6 +141,15 @@ impl Trace {
     /// The final value of curve A (0), B (1) or C (2).
     pub fn last(&self, curve: usize) -> Option<f64> {
         self.curves[curve].points.last().map(|point| point.1)
+    }
+
+    /// Draws curve A (0), B (1) or C (2).
+    pub(super) fn add_to(&self, panel: &mut Panel, curve: usize, color: RGBColor) {
+        if let Some(level) = self.last(curve).filter(|_| self.is_exact) {
+            return panel.level(Pen::Dashed(color), level);
+        }
+        self.curves[curve].add_band(panel, color);
+        panel.lines.push((Pen::Solid(color), self.curves[curve].points.clone()));
     }
 
     pub(super) fn last_step(&self) -> f64 {

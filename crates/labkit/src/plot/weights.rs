@@ -6,8 +6,9 @@ use linmodels::Model;
 use plotters::style::{Color, RGBColor};
 
 use super::backend::UNITS;
-use super::curves::columns_for;
+use super::cells::columns_for;
 use super::figure::{Area, Figure, RULE, Type, rectangle};
+use super::panel::HEADING;
 use crate::data::Data;
 use crate::output::text::rounded;
 
@@ -91,10 +92,10 @@ pub(crate) fn weights(
         1 => columns_for(&models.iter().map(|(label, _)| *label).collect_vec()),
         _ => ((models.len() as f32 * 300.0 / run_width).sqrt() as usize).max(1),
     };
-    let heading = Type { size: 14.0, ..Type::HEADING };
+
     let headings =
-        models.iter().map(|(label, _)| heading.wrap(label, run_width - 2.0 * GAP)).collect_vec();
-    let top = 8.0 + heading.leading() * headings.iter().map(Vec::len).max().unwrap_or(0) as f32;
+        models.iter().map(|(label, _)| HEADING.wrap(label, run_width - 2.0 * GAP)).collect_vec();
+    let top = 8.0 + HEADING.leading() * headings.iter().map(Vec::len).max().unwrap_or(0) as f32;
     let key_top = top + outputs.div_ceil(across) as f32 * (side + name_height + 8.0);
     let run_height = key_top + 46.0;
 
@@ -105,7 +106,7 @@ pub(crate) fn weights(
         _ => "Ink on a red pixel speaks for the class, on a blue one against it.".into(),
     };
     let left_out = if models.len() < runs {
-        format!(" {} of the {runs} runs are shown.", models.len())
+        format!(" {} of the {runs} runs are shown; one that diverged has no weights.", models.len())
     } else {
         String::new()
     };
@@ -125,7 +126,7 @@ pub(crate) fn weights(
             for (index, ((_, model), lines)) in models.iter().zip(&headings).enumerate() {
                 let (x, y) =
                     (run_width * (index % columns) as f32, run_height * (index / columns) as f32);
-                heading.write_lines(area, lines, (x, y + 10.0))?;
+                HEADING.write_lines(area, lines, (x, y + 10.0))?;
                 let deepest = deepest(model);
                 for (k, row) in model.weights.row_iter().enumerate() {
                     let (x, y) = (

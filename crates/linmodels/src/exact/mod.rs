@@ -21,7 +21,7 @@ impl Problem<'_> {
     /// and two-class logistic regression until no entry of the gradient is above 1e-8.
     ///
     /// # Errors
-    /// [`Error::Separable`] or [`Error::NotConverged`] if the optimum cannot be reached;
+    /// [`Error::Separable`], [`Error::EmptyClass`] or [`Error::NotConverged`] if no optimum is reached;
     /// [`Error::Invalid`] if no solver suits the problem.
     pub fn solve(&self) -> Result<Model, Error> {
         self.validate()?;

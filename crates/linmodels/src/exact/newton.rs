@@ -27,6 +27,10 @@ struct Position {
 
 pub(super) fn solve(design: &Design) -> Result<DMatrix<f64>, Error> {
     let problem = design.problem;
+    let is_empty = |class| !problem.train.classes().contains(&(class as u8));
+    if problem.bias && (0..problem.train.class_count).any(is_empty) {
+        return Err(Error::EmptyClass);
+    }
     let mut at = Position::new(design, design.zeros());
     let (mut preconditioner, mut products) = (None, 0);
     for step in 0..MAX_STEPS {

@@ -34,7 +34,7 @@ impl<'a, T: Real> Descent<'a, T> {
                 Reduction::Mean => -self.lr / batch.rows().len() as f64,
                 Reduction::Sum => -self.lr,
             };
-            self.learner.update(1.0 - self.lr * penalty.l2, step, batch, &self.z);
+            self.learner.update(self.lr * penalty.l2, step, batch, &self.z);
         }
         if let Schedule::Epochs { annealing, .. } = self.settings.schedule {
             self.lr *= annealing;

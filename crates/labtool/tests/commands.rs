@@ -1,0 +1,136 @@
+//! The three commands. `version-1` is a lab's output in the first format, which must always open.
+
+use image::imageops::{self, FilterType};
+use image::{GrayImage, Rgb, RgbImage};
+use labkit::model_file::SavedModel;
+use linmodels::{Problem, Scaling, Sgd, Softmax};
+use mnist_io::Dataset;
+use testkit::Bench;
+
+const MODEL: &str = include_str!("version-1/logistic-sgd/model.json");
+
+fn labtool() -> Bench {
+    let tool = Bench::new(env!("CARGO_BIN_EXE_labtool"));
+    tool.write("out/summary.csv", include_str!("version-1/summary.csv"));
+    tool.write("out/logistic-sgd/curves.csv", include_str!("version-1/logistic-sgd/curves.csv"));
+    tool.write("model.json", MODEL);
+    tool
+}
+
+#[test]
+fn a_version_1_model_scores_as_it_did_in_training() {
+    let tool = labtool();
+    let (evaluated, compared) = (tool.json("evaluate model.json", 0), tool.json("compare out", 0));
+    assert_eq!(evaluated["test_accuracy"], compared["runs"][0]["test_accuracy"]);
+    assert_eq!(
+        (&evaluated["classes"][0]["images"], &evaluated["classes"][1]["images"]),
+        (&1010.into(), &974.into())
+    );
+}
+
+#[test]
+fn a_model_survives_saving_to_the_last_bit() {
+    let mut saved = SavedModel::parse(MODEL).unwrap();
+    assert_eq!(saved.to_json().unwrap(), MODEL);
+    saved.model.scaling = Scaling::MinMax { minimum: vec![3; 784], range: vec![7; 784] };
+    assert_eq!(SavedModel::parse(&saved.to_json().unwrap()).unwrap(), saved);
+}
+
+#[test]
+fn a_damaged_or_newer_model_is_refused() {
+    let tool = labtool();
+    for (text, cause) in [
+        (MODEL[..MODEL.len() / 2].to_owned(), "damaged"),
+        (r#"{"format": "linear-labs-model", "version": 2}"#.to_owned(), "version 2, newer"),
+        (MODEL.replace("\"height\":28", "\"height\":27"), "weights are not 1 × 756"),
+        (MODEL.replace("sigmoid", "softmax"), "link"),
+        (MODEL.replace("255.0", "0"), "preprocessing"),
+        (MODEL.replace("[3,8]", "[3,3]"), "different classes"),
+    ] {
+        tool.write("bad.json", text);
+        tool.assert_refuses("evaluate bad.json", cause);
+    }
+}
+
+#[test]
+fn compare_overlays_runs_and_files_of_any_length() {
+    let tool = labtool();
+    tool.write("mine.csv", "A,B,C\n0.9,0.8,0.5\n0.95,0.9,0.25\n");
+    let runs = &tool
+        .json("compare mine.csv out/logistic-sgd out/logistic-sgd/curves.csv --out both.png", 0)["runs"];
+    let gap = runs[1]["objective"].as_f64().unwrap() - 0.25;
+    assert_eq!((&runs[1]["from_first"]["objective"], &runs[2]["steps"]), (&gap.into(), &3.into()));
+
+    tool.run("compare out --out both.png", 0);
+    RgbImage::new(5, 5).save(tool.path("photo.png")).unwrap();
+    tool.assert_refuses("compare out --out photo.png", "not a picture of ours");
+    tool.assert_refuses("compare out --out mine.csv", ".png");
+}
+
+#[test]
+fn a_deskewed_softmax_model_reads_pictures_of_digits() {
+    let (tool, Dataset { train, test, .. }, classes) =
+        (labtool(), Dataset::mnist(), Vec::from_iter(0..10));
+    let samples = labkit::pack(&train.deskewed(), &classes).unwrap();
+    let model = Sgd::new(0.2, 0.9, 50, 5)
+        .train(&Problem::new(&samples, &samples, &Softmax))
+        .unwrap()
+        .model
+        .unwrap();
+    let class_names = classes.iter().map(i32::to_string).collect();
+    let saved = SavedModel {
+        loss: "softmax".into(),
+        classes,
+        class_names,
+        shape: (28, 28),
+        deskew: true,
+        model,
+    };
+    tool.write("softmax.json", saved.to_json().unwrap());
+
+    let save = |index: usize| {
+        let (digit, side) =
+            (GrayImage::from_vec(28, 28, test.image(index).to_vec()).unwrap(), 50 + index as u32);
+        let mut ink = GrayImage::new(2 * side, side + 40);
+        imageops::replace(
+            &mut ink,
+            &imageops::resize(&digit, side, side, FilterType::Triangle),
+            index as i64 % 50,
+            30,
+        );
+        let (paper, pen) = [
+            ([225.0, 220.0, 200.0], [20.0, 40.0, 160.0]),
+            ([30.0, 50.0, 30.0], [250.0, 250.0, 120.0]),
+        ][index / 2 % 2];
+        let colour = |x, y| {
+            Rgb([0, 1, 2].map(|c| {
+                (paper[c] + (pen[c] - paper[c]) * f32::from(ink[(x, y)][0]) / 255.0) as u8
+            }))
+        };
+        let name = format!("{index}.{}", ["png", "jpg"][index % 2]);
+        RgbImage::from_fn(ink.width(), ink.height(), colour).save(tool.path(&name)).unwrap();
+        name
+    };
+    let names: Vec<_> = (0..200).map(save).collect();
+    let document = tool.json(&format!("predict softmax.json {} --saw saw.png", names.join(" ")), 0);
+    let answers = document["predictions"].as_array().unwrap();
+    let right =
+        answers.iter().zip(test.labels()).filter(|&(answer, &label)| answer["class"] == label);
+    assert!(right.count() >= 184 && tool.path("saw.png").exists());
+    let total: f64 =
+        answers[0]["probabilities"].as_array().unwrap().iter().flat_map(|p| p.as_f64()).sum();
+    assert!((total - 1.0).abs() < 1e-9);
+}
+
+#[test]
+fn a_blank_picture_is_an_error() {
+    let tool = labtool();
+    let grain = |x: u32, y: u32| Rgb([200 + ((x * 7 + y * y * 13) % 9) as u8; 3]);
+    RgbImage::from_fn(90, 60, grain).save(tool.path("paper.jpg")).unwrap();
+    image::RgbaImage::new(30, 30).save(tool.path("clear.png")).unwrap();
+    RgbImage::new(1, 1).save(tool.path("dot.png")).unwrap();
+    for name in ["paper.jpg", "clear.png", "dot.png"] {
+        tool.assert_refuses(&format!("predict model.json {name}"), "is blank");
+    }
+    tool.assert_refuses("predict model.json model.json", "PNG or JPEG");
+}

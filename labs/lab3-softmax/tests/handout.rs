@@ -1,0 +1,38 @@
+//! The handout against float64 NumPy and scikit-learn.
+
+use testkit::Bench;
+
+fn lab() -> Bench {
+    Bench::new(env!("CARGO_BIN_EXE_lab3-softmax"))
+}
+
+#[test]
+fn handout() {
+    let lab = lab();
+    let document = lab.assert_handout(&[
+        ("softmax-sgd", [0.930900, 0.924700, 0.252914]),
+        ("softmax-sgd-deskewed", [0.957300, 0.957700, 0.149584]),
+        ("closed-form", [0.857733, 0.860300, 0.190009]),
+    ]);
+    lab.assert_curves(&document, "softmax-sgd", include_str!("reference/softmax-sgd.csv"));
+}
+
+#[test]
+fn the_optimum_is_scikit_learns() {
+    let run = &lab().json("--solver exact", 0)["runs"][0];
+    let gap = |key: &str, expected: f64| (run[key].as_f64().unwrap() - expected).abs();
+    assert!(gap("objective", 0.232118) < 2e-5 * 0.232118, "{run}");
+    assert!(gap("train_accuracy", 0.9393) < 1e-4 && gap("test_accuracy", 0.9256) < 2.1e-4, "{run}");
+}
+
+#[test]
+fn a_handout_skips_exact_runs_on_large_images() {
+    let lab = lab();
+    let row = |i: usize| format!("{}{}\n", i % 3, format!(",{}", i % 3 * 50).repeat(65 * 65));
+    lab.write("large.csv", (0..21).map(row).collect::<String>());
+    let document = lab.json("--data large.csv --label-column first", 0);
+    assert_eq!(document["runs"].as_array().unwrap().len(), 2);
+    assert!(document["notes"][0].as_str().unwrap().contains("skipped"));
+    assert_eq!((&document["data"]["train"], &document["data"]["test"]), (&18.into(), &3.into()));
+    lab.assert_refuses("--data large.csv --label-column first --solver exact", "4,096");
+}
