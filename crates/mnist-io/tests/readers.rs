@@ -180,7 +180,9 @@ fn what_is_broken_is_refused_with_its_cause() {
     let mut bad_checksum = zipped.clone();
     bad_checksum[zipped.len() - 6] ^= 1;
     let unlabelled = csv("<PIXELS>\n", |pixel| pixel.to_string(), |_, _, pixels| pixels);
-    let cell = |text: &'static str| edited(kaggle(), move |csv| csv.replacen(",48,", text, 1));
+    let cell = |text: &'static str| {
+        edited(kaggle(), move |csv| csv.replacen(",48,81,", &format!("{text}81,"), 1))
+    };
     let halved = csv(
         "",
         |pixel| (f64::from(pixel) / 255.0).to_string(),

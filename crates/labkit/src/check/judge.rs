@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::mistake::Mistake;
 use super::replays::Replay;
-use super::statistics::{Fit, Observed, Sizes, in_full, printed_like};
+use super::statistics::{Fit, Gauge, Observed, in_full, printed_like};
 use crate::curve_file::Reading;
 
 /// Fewer points than this cannot be told from luck.
@@ -39,7 +39,7 @@ pub(super) struct Judgement {
 /// The runs that one file is held against. In each family the first has the chosen seed.
 pub(super) struct Judge<'a> {
     pub file: &'a Observed,
-    pub sizes: Sizes,
+    pub gauge: Gauge,
     pub right: &'a [Replay],
     pub mistakes: Vec<(Mistake, &'a [Replay])>,
 }
@@ -47,16 +47,16 @@ pub(super) struct Judge<'a> {
 impl Judge<'_> {
     /// Whether the file could be a right run's.
     pub fn looks_right(&self) -> bool {
-        self.sizes.matches(self.file, &self.right[0]) || self.fit(self.right).holds()
+        self.gauge.matches(self.file, &self.right[0]) || self.fit(self.right).holds()
     }
 
     pub fn judge(&self) -> Judgement {
         let matching =
-            self.mistakes.iter().filter(|(_, runs)| self.sizes.matches(self.file, &runs[0]));
+            self.mistakes.iter().filter(|(_, runs)| self.gauge.matches(self.file, &runs[0]));
         let matching = matching.map(|&(mistake, _)| mistake).collect_vec();
         // A match says little if another seed gives one too.
-        let is_telling = !self.right[1..].iter().any(|run| self.sizes.matches(self.file, run));
-        let is_identical = self.sizes.matches(self.file, &self.right[0]);
+        let is_telling = !self.right[1..].iter().any(|run| self.gauge.matches(self.file, run));
+        let is_identical = self.gauge.matches(self.file, &self.right[0]);
         if is_identical && is_telling {
             return self.pass(Verdict::Identical, matching);
         }
@@ -67,16 +67,16 @@ impl Judge<'_> {
         let right = self.fit(self.right);
         // Without shuffling there is one curve for every seed, so only a match can show it.
         let seeded = self.mistakes.iter().filter(|(mistake, _)| *mistake != Mistake::NoShuffle);
-        let fits =
-            seeded.map(|&(mistake, runs)| (mistake, self.fit(runs))).filter(|(_, fit)| fit.holds());
+        let fits = seeded
+            .map(|&(mistake, runs)| (mistake, self.fit(runs)))
+            .filter(|(_, fit)| fit.explains());
         let fits = fits.sorted_by(|a, b| a.1.cost.total_cmp(&b.1.cost)).collect_vec();
         let suspects = fits.iter().map(|fit| fit.0).chain(matching).unique().collect_vec();
-        // A faint mistake can stay within the limit. It is named only if the file is further out than
-        // any right seed, and is far likelier to come from the mistake.
-        let is_faint = fits.first().is_some_and(|(_, fit)| {
-            right.distance > right.usual.max(3.5) && fit.cost + 1.0 < right.cost
-        });
-        if is_identical || right.holds() && !is_faint {
+        // One right seed in hundreds is just past the limit, so a file there has the benefit of the
+        // doubt unless a mistake is clearly likelier.
+        let is_doubtful = right.distance <= 1.3 * right.limit
+            && fits.first().is_none_or(|(_, fit)| fit.cost + 0.5 > right.cost);
+        if is_identical || right.holds() || is_doubtful {
             if self.file.iter().all(|curve| curve.len() < MIN_POINTS) && !is_identical {
                 return inconclusive(
                     suspects,
@@ -102,7 +102,7 @@ impl Judge<'_> {
     }
 
     fn fit(&self, family: &[Replay]) -> Fit {
-        Fit::new(self.file, family, self.right, self.sizes)
+        Fit::new(self.file, family, self.right, self.gauge)
     }
 
     fn epochs(&self) -> usize {
@@ -113,7 +113,7 @@ impl Judge<'_> {
     fn pass(&self, verdict: Verdict, suspects: Vec<Mistake>) -> Judgement {
         let is_hidden = |(mistake, runs): &(Mistake, &[Replay])| {
             let stands_out = |file: &Observed| {
-                let fit = Fit::new(file, self.right, &[], self.sizes);
+                let fit = Fit::new(file, self.right, &[], self.gauge);
                 fit.distance / fit.limit
             };
             let is_plain_in_full =

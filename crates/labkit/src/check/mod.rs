@@ -10,7 +10,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use linmodels::Figures;
+use linmodels::{Exact, Figures};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
@@ -19,7 +19,7 @@ use self::judge::{Judge, Judgement, Verdict};
 use self::mistake::Mistake;
 use self::replays::{Replay, Replayer};
 pub(crate) use self::statistics::mean_and_deviation;
-use self::statistics::{Observed, Sizes};
+use self::statistics::{Gauge, Observed};
 use crate::curve_file::CurveFile;
 use crate::data::{Data, Packed};
 use crate::flags::Flags;
@@ -68,8 +68,11 @@ pub(crate) fn run(lab: &Lab, flags: &Flags) -> Result<bool> {
     let folder =
         Folder::open(flags.out.as_deref(), lab.name, &folder_name(flags, data.tag.as_deref()))?;
 
-    let sizes = Sizes([data.train, data.test]);
-    let (replays, suspects) = replay(&replayer, &files, sizes)?;
+    let gauge = Gauge {
+        samples: [data.train, data.test],
+        has_logarithm: lab.loss().exact() == Some(Exact::CrossEntropy),
+    };
+    let (replays, suspects) = replay(&replayer, &files, gauge)?;
     let summary = Summary::new(run, replayer.problem.penalty, None, None, None);
     let check = |(index, path): (usize, &std::path::PathBuf)| {
         let name = path.to_string_lossy().into_owned();
@@ -94,7 +97,7 @@ pub(crate) fn run(lab: &Lab, flags: &Flags) -> Result<bool> {
                     .iter()
                     .map(|&mistake| (mistake, &replays[&Some(mistake)][..]))
                     .collect();
-                let judge = Judge { file: &file.curves, sizes, right: &replays[&None], mistakes };
+                let judge = Judge { file: &file.curves, gauge, right: &replays[&None], mistakes };
                 let (judgement, stem) =
                     (judge.judge(), slug(&path.file_stem().unwrap_or_default().to_string_lossy()));
                 let picture = format!("check-{:03}-{}.png", index + 1, &stem[..stem.len().min(30)]);
@@ -155,7 +158,7 @@ type Replays = HashMap<Option<Mistake>, Vec<Replay>>;
 fn replay(
     replayer: &Replayer,
     files: &[Result<CurveFile>],
-    sizes: Sizes,
+    gauge: Gauge,
 ) -> Result<(Replays, Vec<Vec<Mistake>>)> {
     let Some(epochs) = files.iter().flatten().map(CurveFile::steps).max() else {
         return Ok(Default::default());
@@ -168,9 +171,9 @@ fn replay(
     let suspects = |file: &Result<CurveFile>| {
         let Ok(CurveFile { curves, .. }) = file else { return vec![] };
         let looks_right =
-            Judge { file: curves, sizes, right: &replays[&None], mistakes: vec![] }.looks_right();
+            Judge { file: curves, gauge, right: &replays[&None], mistakes: vec![] }.looks_right();
         let is_near = |mistake: &Mistake| {
-            sizes.first_gap(curves, &probes[&Some(*mistake)][0])
+            gauge.first_gap(curves, &probes[&Some(*mistake)][0])
                 < if looks_right { 3.0 } else { 30.0 }
         };
         possible.iter().copied().filter(is_near).collect()

@@ -1,8 +1,8 @@
 //! How close a student's curves are to ours: to one run, or to a family of runs over seeds.
 //!
 //! Single points are noisy, so a run is reduced to a few traits: for each third of its epochs, the
-//! level of A, of B and of ln C, and how C stands to the error 1 − A. A file's distance from a family
-//! is that of its furthest trait, in standard deviations between the family's seeds.
+//! level of A, of B and of ln C, and how C stands to the error 1 − A; and how rough C is. A file's
+//! distance from a family is that of its furthest trait, in standard deviations between the family's seeds.
 
 use itertools::Itertools;
 
@@ -14,32 +14,38 @@ pub(super) type Observed = [Vec<Reading>; 3];
 
 /// Beyond this, C has simply blown up.
 const HUGE: f64 = 1e300;
-/// Beyond this C, the textbook −ln σ may overflow, though ours is merely large.
-const LARGE: f64 = 5.0;
 const PARTS: usize = 3;
 
 fn has_blown_up(c: f64) -> bool {
     c.is_nan() || c >= HUGE
 }
 
-/// The sizes of the training and test sets, which give accuracies their grain.
+/// What limits how closely any curve can be compared.
 #[derive(Clone, Copy)]
-pub(super) struct Sizes(pub [usize; 2]);
+pub(super) struct Gauge {
+    /// The sizes of the training and test sets, which give accuracies their grain.
+    pub samples: [usize; 2],
+    /// Whether the loss has a logarithm, which the textbook formula lets overflow.
+    pub has_logarithm: bool,
+}
 
-impl Sizes {
+impl Gauge {
     /// How far float32 may stray from float64: two samples, or 1e-4 of C.
     fn tolerance(self, curve: usize, value: f64) -> f64 {
-        self.0.get(curve).map_or(1e-4 * value.abs(), |&samples| 2.000_001 / samples as f64)
+        self.samples.get(curve).map_or(1e-4 * value.abs(), |&samples| 2.000_001 / samples as f64)
+    }
+
+    /// Whether the file's C may be infinite where ours is merely `c`, and A is there to judge by.
+    fn may_overflow(self, observed: &Observed, c: f64) -> bool {
+        self.has_logarithm && c > 5.0 && !observed[0].is_empty()
     }
 
     /// Whether every reading equals the replay's, within the tolerance and the digits printed.
     pub fn matches(self, observed: &Observed, replay: &Replay) -> bool {
         let agrees = |curve: usize, reading: &Reading| {
             let ours = replay[reading.step - 1];
-            let is_textbook_overflow = curve == 2
-                && has_blown_up(reading.value)
-                && !observed[0].is_empty()
-                && ours[2] > LARGE;
+            let is_textbook_overflow =
+                curve == 2 && has_blown_up(reading.value) && self.may_overflow(observed, ours[2]);
             // Every run that has blown up looks the same, so none matches.
             !has_blown_up(ours[2])
                 && (is_textbook_overflow
@@ -104,19 +110,19 @@ pub(super) fn in_full(replay: &Replay, epochs: usize) -> Observed {
 
 #[derive(Clone, Copy)]
 struct Trait {
-    /// 0 to 2 for A, B and C, and 3 for C against the error.
+    /// 0 to 2 for A, B and C, and 3 for what is derived from them.
     curve: usize,
     value: f64,
     /// The least that it can be trusted to vary.
     grain: f64,
 }
 
-fn traits(observed: &Observed, epochs: usize, sizes: Sizes) -> Vec<Trait> {
+fn traits(observed: &Observed, epochs: usize, gauge: Gauge) -> Vec<Trait> {
     let [a, b, c] = [0, 1, 2].map(|curve| within(&observed[curve], epochs));
     let accuracy = |curve: usize, r: &Reading| {
         (
             if r.value.is_nan() { 0.0 } else { r.value },
-            1.0 / sizes.0[curve] as f64 + r.resolution / 5.0,
+            1.0 / gauge.samples[curve] as f64 + r.resolution / 5.0,
         )
     };
     let ln_c = |r: &Reading| {
@@ -135,6 +141,7 @@ fn traits(observed: &Observed, epochs: usize, sizes: Sizes) -> Vec<Trait> {
         c.iter().map(ln_c).collect(),
         a.iter().zip(c).map(against_error).collect(),
     ];
+    let roughness = roughness(&series[2]);
     let of_series = |(curve, series): (usize, Vec<(f64, f64)>)| {
         let parts = PARTS.min(series.len());
         (0..parts).map(move |part| {
@@ -143,7 +150,16 @@ fn traits(observed: &Observed, epochs: usize, sizes: Sizes) -> Vec<Trait> {
             Trait { curve, value: midmean(part.iter().map(|point| point.0)), grain }
         })
     };
-    series.into_iter().enumerate().flat_map(of_series).collect()
+    series.into_iter().enumerate().flat_map(of_series).chain(roughness).collect()
+}
+
+/// The logarithm of how much ln C zigzags, which tells slow descent from wild steps.
+fn roughness(ln_c: &[(f64, f64)]) -> Option<Trait> {
+    let bend = |(a, b, c): (&(f64, f64), &(f64, f64), &(f64, f64))| {
+        (a.0 - 2.0 * b.0 + c.0).abs() + 5.0 * b.1
+    };
+    let bends = ln_c.iter().tuple_windows().map(bend);
+    (ln_c.len() >= 5).then(|| Trait { curve: 3, value: midmean(bends).ln(), grain: 0.2 })
 }
 
 /// The mean of the middle half, which a few spikes cannot move.
@@ -157,7 +173,7 @@ fn midmean(values: impl Iterator<Item = f64>) -> f64 {
 pub(crate) fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
     let mean = values.iter().sum::<f64>() / values.len() as f64;
     let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-    (mean, (squares / (values.len() - 1).max(1) as f64).sqrt())
+    (mean, (squares / (values.len().max(2) - 1) as f64).sqrt())
 }
 
 /// How a file stands to a family of runs.
@@ -165,8 +181,8 @@ pub(crate) fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
 pub(super) struct Fit {
     /// The furthest trait's distance.
     pub distance: f64,
-    /// The greatest such distance of one of the family's seeds from the others.
-    pub usual: f64,
+    /// Whether the traits as a whole are near, and not merely each within the limit.
+    is_near_throughout: bool,
     /// The distance up to which a run belongs to the family.
     pub limit: f64,
     /// The mean negative log-likelihood of the traits: lower is likelier.
@@ -177,7 +193,7 @@ pub(super) struct Fit {
 
 impl Fit {
     /// `least` is a family whose spread this one is taken to have at least: few seeds can understate it.
-    pub fn new(observed: &Observed, family: &[Replay], least: &[Replay], sizes: Sizes) -> Self {
+    pub fn new(observed: &Observed, family: &[Replay], least: &[Replay], gauge: Gauge) -> Self {
         let epochs = family.iter().map(Vec::len).min().unwrap_or(0);
         // Once C overflows, A and B depend on how code treats NaN, and mean nothing.
         let overflows =
@@ -186,18 +202,17 @@ impl Fit {
         if overflows && !observed[2].is_empty() {
             observed[..2].iter_mut().for_each(Vec::clear);
         } else if !overflows
-            && !observed[0].is_empty()
-            && family.iter().all(|replay| replay[0][2] > LARGE)
+            && family.iter().all(|replay| gauge.may_overflow(&observed, replay[0][2]))
         {
             observed[2].retain(|reading| reading.value.is_finite());
         }
         let of_replays = |replays: &[Replay]| {
             replays
                 .iter()
-                .map(|replay| traits(&printed_like(&observed, replay), epochs, sizes))
+                .map(|replay| traits(&printed_like(&observed, replay), epochs, gauge))
                 .collect_vec()
         };
-        let (theirs, members) = (traits(&observed, epochs, sizes), of_replays(family));
+        let (theirs, members) = (traits(&observed, epochs, gauge), of_replays(family));
         let least = of_replays(least)
             .into_iter()
             .filter(|traits| traits.len() == theirs.len())
@@ -241,9 +256,10 @@ impl Fit {
                 .any(|reading| reading.step <= epochs && !reading.value.is_finite());
         // Student's t has longer tails the fewer seeds there are.
         let floor = 4.0 + 24.0 / family.len() as f64;
+        let mean_square = scores.iter().map(|(z, _)| z * z).sum::<f64>() / scores.len() as f64;
         Self {
             distance: if scores.is_empty() || has_gaps { f64::INFINITY } else { furthest(&scores) },
-            usual,
+            is_near_throughout: mean_square.sqrt() <= floor / 2.0,
             limit: (1.3 * usual).clamp(floor, 2.0 * floor),
             cost: scores
                 .iter()
@@ -256,5 +272,10 @@ impl Fit {
 
     pub fn holds(self) -> bool {
         self.distance <= self.limit
+    }
+
+    /// It takes more to name a mistake than to pass a curve.
+    pub fn explains(self) -> bool {
+        self.holds() && self.is_near_throughout
     }
 }
