@@ -60,19 +60,25 @@ impl<T: Real> Parameters<T> {
         scores.compute(samples, batch, &self.weights, &self.intercept);
     }
 
-    /// The accuracy and the mean loss.
-    pub fn assess(&self, samples: &Samples, loss: &dyn Loss) -> (f64, f64) {
+    /// The accuracy and the mean loss of each of `models`. They share one pass over the samples.
+    pub fn assess(models: &[Self], samples: &Samples, loss: &dyn Loss) -> Vec<(f64, f64)> {
         let chunks: Vec<_> = samples.all().split(CHUNK).collect();
-        let assess = |scores: &mut Scores, chunk| {
-            self.score(samples, chunk, scores);
-            (scores.correct(), scores.total_loss(loss))
+        let assess = |scores: &mut Scores, chunk| -> Vec<_> {
+            let of_model = |model: &Self| {
+                model.score(samples, chunk, scores);
+                (scores.correct() as f64, scores.total_loss(loss))
+            };
+            models.iter().map(of_model).collect()
         };
         // Collected and then added in order, so that the number of threads changes no digit.
         let parts: Vec<_> =
             chunks.into_par_iter().with_min_len(4).map_init(Scores::default, assess).collect();
-        let correct: usize = parts.iter().map(|part| part.0).sum();
-        let total: f64 = parts.iter().map(|part| part.1).sum();
-        (correct as f64 / samples.len() as f64, total / samples.len() as f64)
+        let means = |model: usize| {
+            let correct: f64 = parts.iter().map(|part| part[model].0).sum();
+            let total: f64 = parts.iter().map(|part| part[model].1).sum();
+            (correct / samples.len() as f64, total / samples.len() as f64)
+        };
+        (0..models.len()).map(means).collect()
     }
 }
 

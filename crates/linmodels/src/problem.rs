@@ -75,20 +75,26 @@ impl<'a> Problem<'a> {
     /// # Panics
     /// If the model was made for images of another size.
     pub fn measure(&self, model: &Model) -> Figures {
-        self.figures(&Parameters::<f64>::new(model, self.train), self.penalty.of(&model.weights))
+        let parameters = [Parameters::<f64>::new(model, self.train)];
+        self.figures(&parameters, |_| self.penalty.of(&model.weights))[0]
     }
 
-    pub(crate) fn figures<T: Real>(&self, parameters: &Parameters<T>, penalty: f64) -> Figures {
-        let (train_accuracy, train_loss) = parameters.assess(self.train, self.loss);
-        let (test_accuracy, test_loss) = parameters.assess(self.test, self.loss);
+    pub(crate) fn figures<T: Real>(
+        &self,
+        models: &[Parameters<T>],
+        penalty: impl Fn(&Parameters<T>) -> f64,
+    ) -> Vec<Figures> {
+        let [train, test] =
+            [self.train, self.test].map(|set| Parameters::assess(models, set, self.loss));
         let scale = self.loss.reported_scale();
-        Figures {
-            train_accuracy,
-            test_accuracy,
-            objective: scale * (train_loss + penalty),
-            train_loss: scale * train_loss,
-            test_loss: scale * test_loss,
-        }
+        let figures = |at: usize| Figures {
+            train_accuracy: train[at].0,
+            test_accuracy: test[at].0,
+            objective: scale * (train[at].1 + penalty(&models[at])),
+            train_loss: scale * train[at].1,
+            test_loss: scale * test[at].1,
+        };
+        (0..models.len()).map(figures).collect()
     }
 
     pub(crate) fn outputs(&self) -> usize {

@@ -3,10 +3,10 @@
 //! A small batch cannot be shared between threads. So the work goes in rounds: while one core trains
 //! on this round's legs, the others draw the next round's and measure snapshots from the last.
 
+use std::slice::from_ref;
 use std::time::Instant;
 
 use linkernels::{Batch, Real};
-use rayon::prelude::*;
 
 use super::batches::{Leg, legs};
 use super::descent::Descent;
@@ -17,7 +17,8 @@ use crate::problem::Problem;
 
 /// A run has diverged at this many times the loss of its starting weights.
 const DIVERGENCE: f64 = 1e6;
-/// A round ends at this many samples, which outweigh handing work between threads,
+/// A round ends at an epoch's worth of samples, and at least this many, which outweigh handing work
+/// between threads;
 const ROUND_SAMPLES: usize = 10_000;
 /// or at this many legs, which bounds the memory of its snapshots.
 const ROUND_LEGS: usize = 16;
@@ -32,30 +33,55 @@ pub(super) fn train(sgd: &Sgd, problem: &Problem, progress: &(dyn Fn(usize) + Sy
 
 /// What a round of training leaves to be measured.
 struct Round<T> {
-    snapshots: Vec<(usize, Parameters<T>)>,
+    snapshots: Vec<Parameters<T>>,
+    /// When each snapshot was taken.
+    steps: Vec<usize>,
     batch_losses: Vec<f64>,
     end: usize,
+}
+
+impl<T: Real> Round<T> {
+    fn ending_at(end: usize) -> Self {
+        Self { snapshots: Vec::new(), steps: Vec::new(), batch_losses: Vec::new(), end }
+    }
+
+    fn measure(&self, sgd: &Sgd, problem: &Problem) -> Vec<Point> {
+        let penalty = |of: &Parameters<T>| {
+            if problem.penalty.l2 > 0.0 {
+                problem.penalty.of(&of.to_model(problem).weights)
+            } else {
+                0.0
+            }
+        };
+        // The last of all is measured as the model that is returned, so that it will score exactly
+        // the same again.
+        let is_final = self.steps.last() == Some(&sgd.schedule.steps());
+        let (earlier, last) = self.snapshots.split_at(self.steps.len() - usize::from(is_final));
+        let last = last.iter().map(|last| problem.measure(&last.to_model(problem)));
+        let figures = problem.figures(earlier, penalty).into_iter().chain(last);
+        self.steps.iter().zip(figures).map(|(&step, figures)| Point { step, figures }).collect()
+    }
 }
 
 fn run<T: Real>(sgd: &Sgd, problem: &Problem, progress: &(dyn Fn(usize) + Sync)) -> Trained {
     let mut descent = Descent::<T>::new(sgd, problem);
     let mut legs = legs(*sgd, problem.train.len() as u32);
-    let starting_loss = || descent.parameters().assess(problem.train, problem.loss).1;
-    let (starting_loss, mut next) = rayon::join(starting_loss, || draw_round(&mut legs));
+    let starting_loss =
+        || Parameters::assess(from_ref(descent.parameters()), problem.train, problem.loss)[0].1;
+    let (starting_loss, mut next) = rayon::join(starting_loss, || draw_round(&mut legs, problem));
     let ceiling = DIVERGENCE * problem.loss.reported_scale() * starting_loss.abs();
 
     let (mut curve, mut timing) = (Curve::default(), Timing::default());
-    let mut last = Round { snapshots: Vec::new(), batch_losses: Vec::new(), end: 0 };
+    let mut last = Round::ending_at(0);
     let mut checked = 0;
     while checked < sgd.schedule.steps() {
         let measure = || {
             let start = Instant::now();
-            let points = last.snapshots.par_iter().map(|(step, at)| point(sgd, problem, *step, at));
-            (points.collect::<Vec<_>>(), start.elapsed())
+            (last.measure(sgd, problem), start.elapsed())
         };
         let (trained, (drawn, (points, measuring))) = rayon::join(
             || train_round(&mut descent, sgd, &next, ceiling, &mut timing),
-            || rayon::join(|| draw_round(&mut legs), measure),
+            || rayon::join(|| draw_round(&mut legs, problem), measure),
         );
         timing.measuring += measuring;
         if curve.extend(points, last.batch_losses, ceiling) {
@@ -68,9 +94,9 @@ fn run<T: Real>(sgd: &Sgd, problem: &Problem, progress: &(dyn Fn(usize) + Sync))
     Trained { model: Some(descent.parameters().to_model(problem)), curve, timing }
 }
 
-fn draw_round(legs: &mut impl Iterator<Item = Leg>) -> Vec<Leg> {
+fn draw_round(legs: &mut impl Iterator<Item = Leg>, problem: &Problem) -> Vec<Leg> {
     let (mut round, mut samples) = (Vec::new(), 0);
-    while samples < ROUND_SAMPLES
+    while samples < ROUND_SAMPLES.max(problem.train.len())
         && round.len() < ROUND_LEGS
         && let Some(leg) = legs.next()
     {
@@ -88,7 +114,7 @@ fn train_round<T: Real>(
     timing: &mut Timing,
 ) -> Round<T> {
     let end = legs.last().map_or(sgd.schedule.steps(), |leg| leg.end);
-    let mut round = Round { snapshots: Vec::new(), batch_losses: Vec::new(), end };
+    let mut round = Round::ending_at(end);
     for leg in legs {
         let pauses = matches!(sgd.schedule, Schedule::Iterations { .. });
         let stretch = if pauses { sgd.batch_size } else { leg.order.len() };
@@ -108,20 +134,9 @@ fn train_round<T: Real>(
             }
         }
         if leg.measured {
-            round.snapshots.push((leg.end, descent.parameters().clone()));
+            round.snapshots.push(descent.parameters().clone());
+            round.steps.push(leg.end);
         }
     }
     round
-}
-
-fn point<T: Real>(sgd: &Sgd, problem: &Problem, step: usize, parameters: &Parameters<T>) -> Point {
-    let figures = if step == sgd.schedule.steps() {
-        // Measured as the model that is returned, so that it will score exactly the same again.
-        problem.measure(&parameters.to_model(problem))
-    } else if problem.penalty.l2 > 0.0 {
-        problem.figures(parameters, problem.penalty.of(&parameters.to_model(problem).weights))
-    } else {
-        problem.figures(parameters, 0.0)
-    };
-    Point { step, figures }
 }
