@@ -17,9 +17,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
 import peers
 from commands import binaries, run
-from numpy_labs import FASHION, ROOT, Array, Data, Sgd, deskew, flat, load
+from numpy_labs import FASHION, MNIST, ROOT, Array, Data, Sgd, deskew, flat, load
 
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
@@ -61,7 +62,7 @@ def at_64(images: Array) -> Array:
 
 
 def dataset(name: str, binary: bool) -> Data:
-    data = load(FASHION if name == "Fashion-MNIST" else ROOT / "crates/mnist-io/data")
+    data = load(FASHION if name == "Fashion-MNIST" else MNIST)
     if binary:
         data = data.select([0, 6] if name == "Fashion-MNIST" else [3, 8])
     variants: dict[str, Callable[[], Data]] = {
@@ -230,6 +231,10 @@ def main() -> int:
     short = False
     for name, least, measure in rows():
         if sys.argv[1:] and not any(word in name for word in sys.argv[1:]):
+            continue
+        if "Fashion-MNIST" in name and not FASHION.is_dir():
+            print(f"| {name} | | not run: set FASHION_MNIST to the folder of its four files | | | |")
+            short = True
             continue
         result = measure()
         ratio = result.theirs / result.ours

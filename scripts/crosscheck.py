@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+
 from commands import LABS, run
 from numpy_labs import FASHION, Array, Data, Sgd, flat, load, measure, min_max, study_curves
-from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
@@ -70,7 +71,9 @@ def check_sgd(mnist: Data, fashion: Data) -> None:
     # Greyish paper gives every pixel a minimum above zero.
     grey = Data(fashion.x_train[:5000] // 2 + 40, fashion.y_train[:5000], fashion.x_test // 2 + 38, fashion.y_test)
     flags = ["--lr=0.003", "--batch-size=17", "--iterations=250", "--eval-every=40", "--l2=0.05", "--seed=11"]
-    compare_curves("the study", train("lab-sgd-study", grey, *flags), study_curves(grey, 0.003, 17, 250, 40, 0.05, 11), grey)
+    compare_curves(
+        "the study", train("lab-sgd-study", grey, *flags), study_curves(grey, 0.003, 17, 250, 40, 0.05, 11), grey
+    )
     x, targets = min_max(grey)[0], np.eye(10)[grey.y_train]
     best = 0.5 * np.sum((x @ np.linalg.lstsq(x, targets)[0] - targets) ** 2) / len(x)
     report("the study, exact", abs(train("lab-sgd-study", grey, "--solver=exact")["objective"] / best - 1), 1e-6)
@@ -120,7 +123,9 @@ def write_forms(data: Data) -> list[list[object]]:
         home = folder(place)
         for part, (images, labels) in parts.items():
             for kind, array in [("images", images.swapaxes(1, 2) if place == "emnist" else images), ("labels", labels)]:
-                content = struct.pack(f">{array.ndim + 1}I", 0x800 + array.ndim, *array.shape) + array.astype("u1").tobytes()
+                content = (
+                    struct.pack(f">{array.ndim + 1}I", 0x800 + array.ndim, *array.shape) + array.astype("u1").tobytes()
+                )
                 path = home / pattern.format(part, kind, array.ndim)
                 path.write_bytes(gzip.compress(content) if path.suffix == ".gz" else content)
 

@@ -5,9 +5,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from PIL import ExifTags, Image, ImageFilter
+
 from commands import run
 from numpy_labs import Array, load
-from PIL import ExifTags, Image, ImageFilter
 
 STYLES = ("paper", "photograph", "chalk", "transparent", "fine pen", "turned")
 PER_STYLE = 400

@@ -13,6 +13,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+
 from commands import LABS, run
 from numpy_labs import MISTAKES, Array, Data, Sgd, load
 
@@ -21,7 +22,12 @@ Case = tuple[tuple[int, ...], int, Sgd]
 
 
 def choose_cases(random: np.random.Generator) -> list[Case]:
-    rates = {"squared": [0.0005, 0.001, 0.003], "logistic": [0.01, 0.02, 0.1], "mce": [0.02, 0.1, 0.5], "softmax": [0.05, 0.2]}
+    rates = {
+        "squared": [0.0005, 0.001, 0.003],
+        "logistic": [0.01, 0.02, 0.1],
+        "mce": [0.02, 0.1, 0.5],
+        "softmax": [0.05, 0.2],
+    }
     cases = []
     for loss in list(rates) * (CASES // len(rates)):
         classes = tuple(random.permutation(10)[: int(random.choice([3, 5, 10])) if loss == "softmax" else 2].tolist())

@@ -8,8 +8,9 @@ import sys
 
 import numpy as np
 from matplotlib.figure import Figure
-from numpy_labs import Sgd, flat, load
 from sklearn.linear_model import LogisticRegression
+
+from numpy_labs import Sgd, flat, load
 
 data = load().select([3, 8])
 runs = [Sgd("logistic", 0.02, 0.99, 20, 50), Sgd("logistic", 0.05, 0.99, 50, 100), Sgd("squared", 0.001, 0.99, 50, 20)]

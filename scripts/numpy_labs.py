@@ -1,6 +1,7 @@
 """The labs' SGD in plain float64 NumPy: the independent reference for the Rust code."""
 
 import gzip
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,8 @@ Array = NDArray[Any]
 
 ROOT = Path(__file__).resolve().parent.parent
 MNIST = ROOT / "crates" / "mnist-io" / "data"
-FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
+# By default, where Debian's dataset-fashion-mnist puts it.
+FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
 MISTAKES = ("summed-gradient", "flipped-sign", "no-annealing", "no-bias", "unscaled-pixels", "ones-init", "no-shuffle")
 
 

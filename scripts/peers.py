@@ -11,8 +11,9 @@ import jax
 import jax.numpy as jnp
 import numba
 import numpy as np
-from numpy_labs import Array, Data, Sgd, flat, min_max
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+
+from numpy_labs import Array, Data, Sgd, flat, min_max
 
 F32 = np.float32
 Peers = dict[str, Callable[[], float]]
