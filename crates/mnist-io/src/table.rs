@@ -197,7 +197,10 @@ fn names(cells: Vec<String>, columns: usize) -> Option<Vec<String>> {
 fn is_text(cells: &[String]) -> bool {
     let filled = cells.iter().filter(|cell| !cell.is_empty());
     let numbers = filled.clone().filter(|cell| number(cell.trim_end_matches('%')).is_some());
-    2 * numbers.count() <= filled.count() || cells[0].starts_with('#')
+    // `#DIV/0!` and `#N/A` are spreadsheets' errors, in a row that must not be passed over.
+    let is_comment =
+        cells[0].strip_prefix('#').is_some_and(|rest| !rest.starts_with(char::is_uppercase));
+    2 * numbers.count() <= filled.count() || is_comment
 }
 
 /// pandas names columns 0, 1, 2, … when nobody else has.

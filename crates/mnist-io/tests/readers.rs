@@ -219,6 +219,7 @@ fn what_is_broken_is_refused_with_its_cause() {
         (changed(array("bytes"), |bytes| bytes[..500].to_vec()), "damaged"),
         (with(kaggle(), 1, &*unlabelled[1].1), "no labels"),
         (with(kaggle(), 1, &*halved[1].1), "one scale"),
+        (edited(kaggle(), |text| text.replacen("\n2,", "\n#N/A,", 1)), "line 2, column 1"),
         (cell(",,"), "line 3, column 3 is empty"),
         (cell(",256,"), "line 3, column 3 is 256"),
         (cell(",0.5,"), "line 3, column 3 is 0.5"),
