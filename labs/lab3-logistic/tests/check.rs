@@ -62,6 +62,22 @@ fn a_class_is_marked_in_one_go() {
 }
 
 #[test]
+fn a_spike_in_the_first_epoch_hides_no_mistake() {
+    let (lab, wild) = (lab(), student("unscaled-pixels"));
+    let mut lines: Vec<_> = wild.lines().collect();
+    lines[1] = "0.496578,0.494456,10999.696342";
+    lab.write("spike.csv", lines.join("\n"));
+    lab.write("calm.csv", wild);
+    for arguments in ["--check calm.csv", "--check spike.csv", "--seed 1 --check spike.csv"] {
+        assert_eq!(
+            lab.json(arguments, 1)["checks"][0]["mistake"],
+            "unscaled-pixels",
+            "{arguments}"
+        );
+    }
+}
+
+#[test]
 fn the_status_tells_pass_from_fail_from_bad_input() {
     let lab = lab();
     lab.write("mine.csv", student("seed-0"));

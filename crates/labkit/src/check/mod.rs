@@ -34,6 +34,8 @@ pub(crate) const VERDICTS: Index = Index { file: "verdicts.csv", begins: "file,v
 
 /// Dozens of runs of this length are replayed.
 const MAX_EPOCHS: usize = 1000;
+/// Epochs that show which mistakes are worth replaying in full.
+const PROBED: usize = 4;
 
 /// One file's result.
 #[derive(Serialize)]
@@ -164,17 +166,19 @@ fn replay(
         return Ok(Default::default());
     };
     let mut replays = replayer.replay(&[(None, replayer.seeds(None))], epochs)?;
-    // One epoch is enough to clear a file of a gross mistake.
+    // A few epochs clear a file of a gross mistake. One would not, as a wild run can spike in any.
     let possible = replayer.possible_mistakes();
-    let probes =
-        replayer.replay(&possible.iter().map(|&mistake| (Some(mistake), 1)).collect_vec(), 1)?;
+    let probes = replayer.replay(
+        &possible.iter().map(|&mistake| (Some(mistake), 1)).collect_vec(),
+        PROBED.min(epochs),
+    )?;
     let suspects = |file: &Result<CurveFile>| {
         let Ok(CurveFile { curves, .. }) = file else { return vec![] };
         let looks_right =
             Judge { file: curves, gauge, right: &replays[&None], mistakes: vec![] }.looks_right();
+        let (points, factor) = if looks_right { (1, 3.0) } else { (PROBED, 30.0) };
         let is_near = |mistake: &Mistake| {
-            gauge.first_gap(curves, &probes[&Some(*mistake)][0])
-                < if looks_right { 3.0 } else { 30.0 }
+            gauge.early_gap(curves, &probes[&Some(*mistake)][0], points) < factor
         };
         possible.iter().copied().filter(is_near).collect()
     };

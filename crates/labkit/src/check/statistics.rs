@@ -59,19 +59,24 @@ impl Gauge {
         readings.peek().is_some() && readings.all(|(curve, reading)| agrees(curve, reading))
     }
 
-    /// The factor between the file's first point and the replay's, in C or else in the error.
-    pub fn first_gap(self, observed: &Observed, replay: &Replay) -> f64 {
-        let gap = |curve: usize| {
-            let reading = observed[curve].first()?;
-            let ours = replay.get(reading.step - 1).map_or(f64::NAN, |point| point[curve]);
+    /// The least factor between the file and the replay over the file's first `points`, in C or else
+    /// in the error.
+    pub fn early_gap(self, observed: &Observed, replay: &Replay, points: usize) -> f64 {
+        let curve = [2, 0].into_iter().find(|&curve| !observed[curve].is_empty()).unwrap_or(1);
+        let gap = |reading: &Reading| {
+            let ours = replay.get(reading.step - 1)?[curve];
             let slack = reading.resolution / 2.0 + self.tolerance(curve, ours);
-            let (theirs, ours) =
-                if curve == 2 { (reading.value, ours) } else { (1.0 - reading.value, 1.0 - ours) };
-            Some((theirs.max(ours) - slack) / (theirs.min(ours) + slack))
-                .filter(|_| theirs < HUGE && ours < HUGE)
-                .or(Some(1.0))
+            let [theirs, ours] =
+                [reading.value, ours].map(|v| if curve == 2 { v } else { 1.0 - v });
+            // Runs that have diverged differ by many powers of ten from seed to seed.
+            let is_unknown = has_blown_up(theirs) || has_blown_up(ours) || theirs.min(ours) > 1e6;
+            Some(if is_unknown {
+                1.0
+            } else {
+                (theirs.max(ours) - slack) / (theirs.min(ours) + slack)
+            })
         };
-        gap(2).or(gap(0)).or(gap(1)).unwrap_or(1.0)
+        observed[curve].iter().take(points).filter_map(gap).reduce(f64::min).unwrap_or(1.0)
     }
 }
 
