@@ -141,7 +141,7 @@ pub enum Link {
     None,
     /// σ(z) is the probability of the second class.
     Sigmoid,
-    /// Class k has probability e^z[k] / Σ e^z.
+    /// Class k has probability `e^z[k] / Σ e^z`.
     Softmax,
 }
 

@@ -12,7 +12,8 @@ type Files = Vec<(String, Vec<u8>)>;
 
 /// The images that `tests/arrays` holds too.
 fn images(count: usize) -> Images {
-    let pixel = |i: usize, j: usize| if j % 15 == 0 { 0 } else { (i * 37 + j * j * 11) as u8 };
+    let pixel =
+        |i: usize, j: usize| if j.is_multiple_of(15) { 0 } else { (i * 37 + j * j * 11) as u8 };
     let pixels = (0..count * 16).map(|at| pixel(at / 16, at % 16)).collect();
     Images::new(4, 4, pixels, (0..count as i32).map(|i| i % 2 * 5 + 2).collect()).unwrap()
 }

@@ -65,7 +65,8 @@ fn a_class_is_marked_in_one_go() {
 fn a_spike_in_the_first_epoch_hides_no_mistake() {
     let (lab, wild) = (lab(), student("unscaled-pixels"));
     let mut lines: Vec<_> = wild.lines().collect();
-    lines[1] = "0.496578,0.494456,10999.696342";
+    // The second epoch of this run is a spike, and so is the first of seed 0.
+    lines.swap(1, 2);
     lab.write("spike.csv", lines.join("\n"));
     lab.write("calm.csv", wild);
     for arguments in ["--check calm.csv", "--check spike.csv", "--seed 1 --check spike.csv"] {

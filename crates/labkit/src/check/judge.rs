@@ -3,9 +3,10 @@
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::gauge::{Gauge, Observed, in_full, printed_like};
 use super::mistake::Mistake;
 use super::replays::Replay;
-use super::statistics::{Fit, Gauge, Observed, in_full, printed_like};
+use super::statistics::Fit;
 use crate::curve_file::Reading;
 
 /// Fewer points than this cannot be told from luck.

@@ -1,5 +1,6 @@
 //! `--check`: is a student's curve right, and if not, which mistake gives it?
 
+mod gauge;
 mod judge;
 mod mistake;
 mod replays;
@@ -15,11 +16,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 
+use self::gauge::{Gauge, Observed};
 use self::judge::{Judge, Judgement, Verdict};
 use self::mistake::Mistake;
 use self::replays::{Replay, Replayer};
 pub(crate) use self::statistics::mean_and_deviation;
-use self::statistics::{Gauge, Observed};
 use crate::curve_file::CurveFile;
 use crate::data::{Data, Packed};
 use crate::flags::Flags;

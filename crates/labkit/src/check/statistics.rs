@@ -1,4 +1,4 @@
-//! How close a student's curves are to ours: to one run, or to a family of runs over seeds.
+//! How close a student's curves are to a family of our runs, over seeds.
 //!
 //! Single points are noisy, so a run is reduced to a few traits: for each third of its epochs, the
 //! level of A, of B and of ln C, and how C stands to the error 1 − A; and how rough C is. A file's
@@ -6,112 +6,11 @@
 
 use itertools::Itertools;
 
+use super::gauge::{Gauge, HUGE, Observed, has_blown_up, printed_like, within};
 use super::replays::Replay;
 use crate::curve_file::Reading;
 
-/// Curves A, B and C as a file gives them.
-pub(super) type Observed = [Vec<Reading>; 3];
-
-/// Beyond this, C has simply blown up.
-const HUGE: f64 = 1e300;
 const PARTS: usize = 3;
-
-fn has_blown_up(c: f64) -> bool {
-    c.is_nan() || c >= HUGE
-}
-
-/// What limits how closely any curve can be compared.
-#[derive(Clone, Copy)]
-pub(super) struct Gauge {
-    /// The sizes of the training and test sets, which give accuracies their grain.
-    pub samples: [usize; 2],
-    /// Whether the loss has a logarithm, which the textbook formula lets overflow.
-    pub has_logarithm: bool,
-}
-
-impl Gauge {
-    /// How far float32 may stray from float64: two samples, or 1e-4 of C.
-    fn tolerance(self, curve: usize, value: f64) -> f64 {
-        self.samples.get(curve).map_or(1e-4 * value.abs(), |&samples| 2.000_001 / samples as f64)
-    }
-
-    /// Whether the file's C may be infinite where ours is merely `c`, and A is there to judge by.
-    fn may_overflow(self, observed: &Observed, c: f64) -> bool {
-        self.has_logarithm && c > 5.0 && !observed[0].is_empty()
-    }
-
-    /// Whether every reading equals the replay's, within the tolerance and the digits printed.
-    pub fn matches(self, observed: &Observed, replay: &Replay) -> bool {
-        let agrees = |curve: usize, reading: &Reading| {
-            let ours = replay[reading.step - 1];
-            let is_textbook_overflow =
-                curve == 2 && has_blown_up(reading.value) && self.may_overflow(observed, ours[2]);
-            // Every run that has blown up looks the same, so none matches.
-            !has_blown_up(ours[2])
-                && (is_textbook_overflow
-                    || reading.is_near(ours[curve], self.tolerance(curve, ours[curve])))
-        };
-        let mut readings = (0..3)
-            .flat_map(|curve| {
-                within(&observed[curve], replay.len()).iter().map(move |r| (curve, r))
-            })
-            .peekable();
-        readings.peek().is_some() && readings.all(|(curve, reading)| agrees(curve, reading))
-    }
-
-    /// The least factor between the file and the replay over the file's first `points`, in C or else
-    /// in the error.
-    pub fn early_gap(self, observed: &Observed, replay: &Replay, points: usize) -> f64 {
-        let curve = [2, 0].into_iter().find(|&curve| !observed[curve].is_empty()).unwrap_or(1);
-        let gap = |reading: &Reading| {
-            let ours = replay.get(reading.step - 1)?[curve];
-            let slack = reading.resolution / 2.0 + self.tolerance(curve, ours);
-            let [theirs, ours] =
-                [reading.value, ours].map(|v| if curve == 2 { v } else { 1.0 - v });
-            // Runs that have diverged differ by many powers of ten from seed to seed.
-            let is_unknown = has_blown_up(theirs) || has_blown_up(ours) || theirs.min(ours) > 1e6;
-            Some(if is_unknown {
-                1.0
-            } else {
-                (theirs.max(ours) - slack) / (theirs.min(ours) + slack)
-            })
-        };
-        observed[curve].iter().take(points).filter_map(gap).reduce(f64::min).unwrap_or(1.0)
-    }
-}
-
-fn within(readings: &[Reading], epochs: usize) -> &[Reading] {
-    &readings[..readings.partition_point(|reading| reading.step <= epochs)]
-}
-
-/// The replay as this file would have printed it.
-pub(super) fn printed_like(observed: &Observed, replay: &Replay) -> Observed {
-    [0, 1, 2].map(|curve| {
-        let print = |reading: &Reading| {
-            let ours = replay[reading.step - 1][curve];
-            let rounded = (ours / reading.resolution).round() * reading.resolution;
-            Reading {
-                value: if rounded.is_finite() && reading.value.is_finite() {
-                    rounded
-                } else {
-                    ours
-                },
-                ..*reading
-            }
-        };
-        within(&observed[curve], replay.len()).iter().map(print).collect()
-    })
-}
-
-/// The replay as a file with every curve and every digit, up to `epochs`.
-pub(super) fn in_full(replay: &Replay, epochs: usize) -> Observed {
-    [0, 1, 2].map(|curve| {
-        (1..=epochs)
-            .zip(replay)
-            .map(|(step, point)| Reading { step, value: point[curve], resolution: 0.0 })
-            .collect()
-    })
-}
 
 #[derive(Clone, Copy)]
 struct Trait {
@@ -160,10 +59,9 @@ fn traits(observed: &Observed, epochs: usize, gauge: Gauge) -> Vec<Trait> {
 
 /// The logarithm of how much ln C zigzags, which tells slow descent from wild steps.
 fn roughness(ln_c: &[(f64, f64)]) -> Option<Trait> {
-    let bend = |(a, b, c): (&(f64, f64), &(f64, f64), &(f64, f64))| {
-        (a.0 - 2.0 * b.0 + c.0).abs() + 5.0 * b.1
-    };
-    let bends = ln_c.iter().tuple_windows().map(bend);
+    let bends = ln_c.iter().tuple_windows().map(|(&(before, _), &(now, grain), &(after, _))| {
+        (before - 2.0 * now + after).abs() + 5.0 * grain
+    });
     (ln_c.len() >= 5).then(|| Trait { curve: 3, value: midmean(bends).ln(), grain: 0.2 })
 }
 
