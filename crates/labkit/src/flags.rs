@@ -37,7 +37,7 @@ pub(crate) struct Flags {
     #[command(flatten, next_help_heading = "Data")]
     pub source: DataFlags,
     /// The classes to tell apart, in order
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = label)]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = label, allow_hyphen_values = true)]
     pub classes: Vec<Label>,
     /// Train on the first N images only
     #[arg(long, value_name = "N", value_parser = count)]

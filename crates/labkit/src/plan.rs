@@ -61,7 +61,10 @@ impl Plan {
 }
 
 fn check_run_count(runs: usize) -> Result<()> {
-    ensure!(runs <= MAX_RUNS, "that makes {runs} runs, and the limit is 10,000; shorten a list");
+    ensure!(
+        runs <= MAX_RUNS,
+        "that makes {runs} runs, and the limit is 10,000; ask for fewer settings or seeds"
+    );
     Ok(())
 }
 

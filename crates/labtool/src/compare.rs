@@ -144,6 +144,7 @@ fn traces(entries: &[Entry]) -> (String, Vec<Trace>) {
             objective: assumed.map_or(UNKNOWN.into(), |run| run.objective_name()),
             unit: if file.by_iterations { "iteration" } else { "epoch" },
             is_exact: false,
+            is_file: run.is_none() && !runs.is_empty(),
             curves: file.curves.each_ref().map(series),
             batch_loss: series(&file.batch_loss),
             test_loss: series(&file.test_loss),

@@ -39,9 +39,7 @@ pub fn read(path: &Path, shape: (usize, usize)) -> Result<Vec<u8>> {
 }
 
 fn prepare(picture: &RgbaImage, (height, width): (usize, usize)) -> Result<Vec<u8>> {
-    let digit = ink(picture)
-        .and_then(|ink| crop(&ink))
-        .context("is blank: no ink stands out from its background")?;
+    let digit = find(picture).context("is blank: no ink stands out from its background")?;
     let digit = thicken(fit(&digit, DIGIT_SIDE, DIGIT_SIDE));
     let inner = |side: usize| (side as u32 * 20).div_ceil(28);
     let small = fit(&digit, inner(width), inner(height));
@@ -64,6 +62,43 @@ fn prepare(picture: &RgbaImage, (height, width): (usize, usize)) -> Result<Vec<u
         corner(height, centre(|_, y| y)),
     );
     Ok(field.into_raw())
+}
+
+/// The digit's ink, cut to its bounding box.
+fn find(picture: &RgbaImage) -> Option<GrayImage> {
+    let (digit, (left, top)) = crop(&without_rules(ink(picture)?))?;
+    let (width, height) = digit.dimensions();
+    let inked = digit.iter().filter(|&&pixel| pixel >= 64).count();
+    if 4 * inked < 3 * digit.len() || 2 * width.min(height) < width.max(height) || width < 20 {
+        return Some(digit);
+    }
+    // A broad, solid block is the paper itself, against a frame or a desk. The digit is inside.
+    let (across, down) = (width.div_ceil(25), height.div_ceil(25));
+    let sheet = imageops::crop_imm(
+        picture,
+        left + across,
+        top + down,
+        width - 2 * across,
+        height - 2 * down,
+    );
+    find(&sheet.to_image())
+}
+
+/// Takes away faint lines that run right across, as on ruled and squared paper.
+fn without_rules(mut ink: GrayImage) -> GrayImage {
+    for _ in 0..4 {
+        let width = ink.width() as usize;
+        for row in ink.chunks_mut(width) {
+            let rule = quantile(row.iter().map(|&pixel| f32::from(pixel)).collect(), 0.1) as u8;
+            if rule < 160 {
+                row.iter_mut()
+                    .filter(|pixel| **pixel / 2 < rule && **pixel < 200)
+                    .for_each(|pixel| *pixel = 0);
+            }
+        }
+        ink = imageops::rotate90(&ink);
+    }
+    ink
 }
 
 /// How far each pixel's colour is from the paper's, from 0 to 255, unless nothing stands out.
@@ -142,8 +177,8 @@ fn quantile(mut values: Vec<f32>, share: f32) -> f32 {
     *values.select_nth_unstable_by(index, f32::total_cmp).1
 }
 
-/// The digit alone: every blot of ink but specks, cut to their bounding box.
-fn crop(ink: &GrayImage) -> Option<GrayImage> {
+/// The digit alone: every blot of ink but specks, cut to their bounding box; and its corner.
+fn crop(ink: &GrayImage) -> Option<(GrayImage, (u32, u32))> {
     let (mut rest, mut blots) = (ink.clone(), Vec::new());
     for (x, y, _) in ink.enumerate_pixels().filter(|(.., pixel)| pixel[0] >= 128) {
         blots.push(take_blot(&mut rest, (x, y)));
@@ -160,7 +195,7 @@ fn crop(ink: &GrayImage) -> Option<GrayImage> {
     {
         digit[(x - left, y - top)] = ink[(x, y)];
     }
-    (largest > 4).then_some(digit)
+    (largest > 4).then_some((digit, (left, top)))
 }
 
 /// Erases the ink that is connected to `start`, and returns where it was.

@@ -107,6 +107,16 @@ fn a_deskewed_softmax_model_reads_pictures_of_digits() {
                 (paper[c] + (pen[c] - paper[c]) * f32::from(ink[(x, y)][0]) / 255.0) as u8
             }))
         };
+        // Some have a frame, and some are on ruled paper.
+        let colour = |x: u32, y: u32| match index % 5 {
+            0 if x.min(y) < 2 || x + 2 >= ink.width() || y + 2 >= ink.height() => {
+                Rgb(pen.map(|c| c as u8))
+            }
+            1 if y.is_multiple_of(16) && ink[(x, y)][0] < 80 => {
+                Rgb([0, 1, 2].map(|c| (0.7 * paper[c] + 0.3 * pen[c]) as u8))
+            }
+            _ => colour(x, y),
+        };
         let name = format!("{index}.{}", ["png", "jpg"][index % 2]);
         RgbImage::from_fn(ink.width(), ink.height(), colour).save(tool.path(&name)).unwrap();
         name

@@ -7,13 +7,15 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
     /// The objective has no minimum, because larger weights always lower it.
-    #[error("there is no optimum: the classes are separable, so larger weights always do better")]
+    #[error(
+        "there is no optimum: the classes are separable, so larger weights always do better; add a penalty"
+    )]
     Separable,
     /// The objective has no minimum, because a class has no samples and its bias can always fall.
-    #[error("there is no optimum: one class has no training sample")]
+    #[error("there is no optimum: one class has no training sample; train on more")]
     EmptyClass,
     /// An exact solver ran out of steps.
-    #[error("the solver stopped short of the optimum after {steps} steps")]
+    #[error("the solver stopped short of the optimum after {steps} steps; try a larger penalty")]
     NotConverged {
         /// How many it took.
         steps: usize,

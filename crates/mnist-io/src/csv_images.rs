@@ -66,6 +66,9 @@ pub(crate) fn read(path: &Path, requested: Option<&LabelColumn>) -> Result<Loade
     if width < start + 2 {
         refuse!("line {} has too few cells for a label and an image", first.line());
     }
+    if let Some(label) = named {
+        refuse_strangers(names, start, label)?;
+    }
     let mut roles = vec![Role::Pixel; width];
     roles[..start].fill(Role::Index);
     for column in named.map_or(vec![start, start + 1, width - 1], |column| vec![column]) {
@@ -85,7 +88,17 @@ pub(crate) fn read(path: &Path, requested: Option<&LabelColumn>) -> Result<Loade
         Some(column) => column,
         None => cells.end_with_labels(start, requested)?,
     };
-    cells.into_images(label)
+    cells.into_images(label, names)
+}
+
+/// Where pixels are numbered, a few columns without a number are something else.
+fn refuse_strangers(names: &[String], start: usize, label: usize) -> Result<(), Problem> {
+    let is_plain = |&at: &usize| at != label && !names[at].contains(|c: char| c.is_ascii_digit());
+    let strangers: Vec<_> = (start..names.len()).filter(is_plain).collect();
+    if let Some(&at) = strangers.first().filter(|_| 8 * strangers.len() < names.len()) {
+        refuse!("column {}, {:?}, is neither a pixel nor the label; remove it", at + 1, names[at]);
+    }
+    Ok(())
 }
 
 fn is_index_name(name: &str) -> bool {
@@ -238,7 +251,7 @@ impl Cells {
         }
     }
 
-    fn into_images(mut self, label: usize) -> Result<Loaded, Problem> {
+    fn into_images(mut self, label: usize, names: &[String]) -> Result<Loaded, Problem> {
         let width = self.roles.len();
         let mut labels = Vec::new();
         for (column, values) in std::mem::take(&mut self.undecided) {
@@ -265,7 +278,13 @@ impl Cells {
         }
         pixels.truncate(end);
         let (height, width) = shape_of_flat((width - first - 1) as u64);
-        Ok(Loaded { images: Images::new(height as usize, width as usize, pixels, labels)?, scale })
+        let names =
+            (first..names.len()).filter(|&at| at != label).map(|at| names[at].clone()).collect();
+        Ok(Loaded {
+            images: Images::new(height as usize, width as usize, pixels, labels)?,
+            scale,
+            names,
+        })
     }
 }
 

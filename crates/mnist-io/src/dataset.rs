@@ -81,7 +81,7 @@ impl Dataset {
     /// As [`Self::load`].
     pub fn mnist_tested_on(path: &Path, options: &Options) -> Result<Self, Error> {
         let test = locate(path, Part::Test)?.read(options)?;
-        Self::pair(Loaded { images: Self::mnist().train, scale: Scale::Bytes }, test)
+        Self::pair(Loaded { images: Self::mnist().train, scale: Scale::Bytes, names: vec![] }, test)
             .map_err(|problem| problem.at(path))
     }
 
@@ -213,6 +213,11 @@ fn check_match(train: &Loaded, test: &Loaded) -> Result<(), Problem> {
             "the test images are {test_height} × {test_width} but the training images are \
              {height} × {width}; use sets that belong together"
         )));
+    }
+    let [names, test_names] = [train, test].map(|set| BTreeSet::from_iter(&set.names));
+    if names == test_names && train.names != test.names {
+        let message = "the test columns are in another order than the training columns; save both in one order";
+        return Err(Problem::Invalid(message.into()));
     }
     let range = |scale| if scale == Scale::Unit { "0 to 1" } else { "0 to 255" };
     if train.scale != test.scale && ![train.scale, test.scale].contains(&Scale::Blank) {

@@ -15,6 +15,8 @@ pub(crate) enum Scale {
 pub(crate) struct Loaded {
     pub images: Images,
     pub scale: Scale,
+    /// What a header calls each pixel, if there is one.
+    pub names: Vec<String>,
 }
 
 /// A value that cannot be a pixel, and the index of that pixel.

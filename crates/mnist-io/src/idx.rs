@@ -72,5 +72,5 @@ pub(crate) fn read(images: Idx, labels: Idx) -> Result<Loaded, Error> {
     let (pixels, scale) = Greys::from_bytes(images.values()?).finish();
     let labels = labels.values()?.into_iter().map(Label::from).collect();
     let images = Images::new(height as usize, width as usize, pixels, labels);
-    Ok(Loaded { images: images.map_err(|problem| problem.at(&path))?, scale })
+    Ok(Loaded { images: images.map_err(|problem| problem.at(&path))?, scale, names: vec![] })
 }

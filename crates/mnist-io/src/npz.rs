@@ -42,7 +42,11 @@ pub(crate) fn read(path: &Path, part: Part) -> Result<Loaded, Problem> {
         Ok(())
     })?;
     let (pixels, scale) = Array::open(&mut archive, &x)?.pixels()?.finish();
-    Ok(Loaded { images: Images::new(height as usize, width as usize, pixels, classes)?, scale })
+    Ok(Loaded {
+        images: Images::new(height as usize, width as usize, pixels, classes)?,
+        scale,
+        names: vec![],
+    })
 }
 
 struct Array<'a> {

@@ -196,7 +196,11 @@ fn names(cells: Vec<String>, columns: usize) -> Option<Vec<String>> {
 
 fn is_text(cells: &[String]) -> bool {
     let filled = cells.iter().filter(|cell| !cell.is_empty());
-    let numbers = filled.clone().filter(|cell| number(cell.trim_end_matches('%')).is_some());
+    let is_missing =
+        |cell: &str| ["na", "n/a", "#n/a", "null", "none", "?"].contains(&&*cell.to_lowercase());
+    let numbers = filled
+        .clone()
+        .filter(|cell| number(cell.trim_end_matches('%')).is_some() || is_missing(cell));
     // `#DIV/0!` and `#N/A` are spreadsheets' errors, in a row that must not be passed over.
     let is_comment =
         cells[0].strip_prefix('#').is_some_and(|rest| !rest.starts_with(char::is_uppercase));

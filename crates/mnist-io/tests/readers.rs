@@ -221,6 +221,15 @@ fn what_is_broken_is_refused_with_its_cause() {
         (with(kaggle(), 1, &*unlabelled[1].1), "no labels"),
         (with(kaggle(), 1, &*halved[1].1), "one scale"),
         (edited(kaggle(), |text| text.replacen("\n2,", "\n#N/A,", 1)), "line 2, column 1"),
+        (
+            edited(kaggle(), |text| text.replacen("\n", &format!("\n2{}\n", ",NA".repeat(16)), 1)),
+            "line 2, column 2",
+        ),
+        (edited(kaggle(), |text| text.replacen("p15", "fold", 1)), "column 17, \"fold\""),
+        (
+            with(kaggle(), 1, &*edited(kaggle(), |text| text.replacen("p1,p2", "p2,p1", 1))[1].1),
+            "another order",
+        ),
         (cell(",,"), "line 3, column 3 is empty"),
         (cell(",256,"), "line 3, column 3 is 256"),
         (cell(",0.5,"), "line 3, column 3 is 0.5"),

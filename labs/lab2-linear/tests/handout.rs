@@ -51,6 +51,12 @@ fn a_diverged_run_is_marked_and_the_others_go_on() {
 }
 
 #[test]
+fn lasso_converges_with_fewer_samples_than_pixels() {
+    let document = lab().json("--solver exact --l1 1e-5 --train-size 100", 0);
+    assert_eq!(document["runs"][0]["train_accuracy"], 1.0);
+}
+
+#[test]
 fn l1_needs_the_exact_solver() {
     lab().assert_refuses("--l1 0.1", "--solver exact");
 }

@@ -11,6 +11,13 @@ fn student(name: &str) -> String {
         .unwrap()
 }
 
+fn rewritten(curves: &str, row: fn(usize, [&str; 3]) -> String) -> String {
+    let rows = curves.lines().enumerate().skip(1);
+    let rows =
+        rows.map(|(epoch, line)| row(epoch, Vec::from_iter(line.split(',')).try_into().unwrap()));
+    rows.fold("A,B,C".into(), |text, row| format!("{text}\n{row}"))
+}
+
 fn with_decimals(curves: &str, decimals: usize) -> String {
     let cell = |cell: &str| {
         cell.parse().map_or(cell.to_owned(), |value: f64| format!("{value:.decimals$}"))
@@ -33,6 +40,31 @@ fn a_class_is_marked_in_one_go() {
         ("two-epochs", other.lines().take(3).collect::<Vec<_>>().join("\n"), "inconclusive"),
         ("tenth-rate", student("tenth-rate"), "different"),
         ("swapped", other.replacen("A,B", "B,A", 1), "different"),
+        ("b-is-a", rewritten(&right, |_, [a, _, c]| format!("{a},{a},{c}")), "different"),
+        (
+            "stray",
+            rewritten(
+                &other,
+                |epoch, [a, b, c]| {
+                    if epoch == 12 { "0,0,0".into() } else { format!("{a},{b},{c}") }
+                },
+            ),
+            "different",
+        ),
+        (
+            "blank-nan",
+            rewritten(&right, |epoch, [a, b, c]| {
+                format!("{a},{b},{}", if epoch > 6 { "" } else { c })
+            }),
+            "different",
+        ),
+        (
+            "sparse",
+            rewritten(&right, |epoch, [a, b, c]| {
+                format!("{a},{},{c}", if epoch % 5 == 0 { b } else { "" })
+            }),
+            "identical",
+        ),
         ("essay", "Dear professor".into(), "unreadable"),
     ];
     let mistakes = [

@@ -94,6 +94,10 @@ fn other_figures_for_the_same_settings_go_to_a_new_folder() {
     lab.write(&summary, edited);
     assert_eq!([out(), out()], [format!("{first}-2"), format!("{first}-2")]);
     assert_eq!(lab.read(&summary), edited);
+
+    let report = format!("{first}-2/report.md");
+    lab.write(&report, lab.read(&report) + "My notes.");
+    assert!(out() == format!("{first}-3") && lab.read(&report).ends_with("My notes."));
 }
 
 #[cfg(unix)]

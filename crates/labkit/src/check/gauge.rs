@@ -33,23 +33,54 @@ impl Gauge {
         self.has_logarithm && c > 5.0 && !observed[0].is_empty()
     }
 
-    /// Whether every reading equals the replay's, within the tolerance and the digits printed.
+    /// Whether a reading equals the replay's, within so many tolerances and the digits printed.
+    pub fn agrees(self, curve: usize, reading: &Reading, replay: &Replay, tolerances: f64) -> bool {
+        let ours = replay[reading.step - 1][curve];
+        ours.is_finite() && reading.is_near(ours, tolerances * self.tolerance(curve, ours))
+    }
+
+    /// Whether every reading equals the replay's.
     pub fn matches(self, observed: &Observed, replay: &Replay) -> bool {
-        let agrees = |curve: usize, reading: &Reading| {
-            let ours = replay[reading.step - 1];
-            let is_textbook_overflow =
-                curve == 2 && has_blown_up(reading.value) && self.may_overflow(observed, ours[2]);
-            // Every run that has blown up looks the same, so none matches.
-            !has_blown_up(ours[2])
-                && (is_textbook_overflow
-                    || reading.is_near(ours[curve], self.tolerance(curve, ours[curve])))
+        let is_excused = |curve: usize, reading: &Reading| {
+            let (c, overflowed) = (replay[reading.step - 1][2], has_blown_up(reading.value));
+            if curve < 2 {
+                has_blown_up(c)
+            } else {
+                overflowed && (has_blown_up(c) || self.may_overflow(observed, c))
+            }
         };
-        let mut readings = (0..3)
-            .flat_map(|curve| {
+        let readings = || {
+            (0..3).flat_map(|curve| {
                 within(&observed[curve], replay.len()).iter().map(move |r| (curve, r))
             })
-            .peekable();
-        readings.peek().is_some() && readings.all(|(curve, reading)| agrees(curve, reading))
+        };
+        // Every run that has blown up looks the same, so that alone is no match.
+        readings().any(|(curve, reading)| !is_excused(curve, reading))
+            && readings().all(|(curve, reading)| {
+                is_excused(curve, reading) || self.agrees(curve, reading, replay, 1.0)
+            })
+    }
+
+    /// The first reading of a curve that is many times further from the family than any of its own
+    /// points ever is.
+    pub fn stray(self, curve: usize, observed: &Observed, family: &[Replay]) -> Option<Reading> {
+        let epochs = family.iter().map(Vec::len).min()?;
+        let level = |value: f64| if curve == 2 { value.max(1e-12).ln() } else { value };
+        let levels = |step: usize| family.iter().map(move |run| level(run[step - 1][curve]));
+        let range = |step: usize| {
+            (
+                levels(step).fold(f64::INFINITY, f64::min),
+                levels(step).fold(-f64::INFINITY, f64::max),
+            )
+        };
+        let widest = (1..=epochs).map(range).map(|(low, high)| high - low).fold(0.0, f64::max);
+        let is_stray = |reading: &&Reading| {
+            let slack = reading.resolution + 3.0 * self.tolerance(curve, reading.value);
+            let (low, high) = range(reading.step);
+            level(reading.value + slack) < low - 5.0 * widest
+                || level(reading.value - slack) > high + 5.0 * widest
+        };
+        within(&observed[curve], epochs).iter().find(is_stray).copied()
     }
 
     /// The least factor between the file and the replay over the file's first `points`, in C or else

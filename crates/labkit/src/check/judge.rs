@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::gauge::{Gauge, Observed, in_full, printed_like};
+use super::gauge::{Gauge, Observed, in_full, printed_like, within};
 use super::mistake::Mistake;
 use super::replays::Replay;
 use super::statistics::Fit;
@@ -11,6 +11,7 @@ use crate::curve_file::Reading;
 
 /// Fewer points than this cannot be told from luck.
 const MIN_POINTS: usize = 5;
+const NAMES: [&str; 3] = ["A", "B", "C"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -65,6 +66,10 @@ impl Judge<'_> {
             return explained(matching, "reproduces your curve point for point");
         }
 
+        if let Some(message) = self.mismeasured() {
+            return different(message);
+        }
+
         let right = self.fit(self.right);
         // Without shuffling there is one curve for every seed, so only a match can show it.
         let seeded = self.mistakes.iter().filter(|(mistake, _)| *mistake != Mistake::NoShuffle);
@@ -77,7 +82,7 @@ impl Judge<'_> {
         // doubt unless a mistake is clearly likelier.
         let is_doubtful = right.distance <= 1.3 * right.limit
             && fits.first().is_none_or(|(_, fit)| fit.cost + 0.5 > right.cost);
-        if is_identical || right.holds() || is_doubtful {
+        if is_identical || (right.holds() || is_doubtful) && self.stray().is_none() {
             if self.file.iter().all(|curve| curve.len() < MIN_POINTS) && !is_identical {
                 return inconclusive(
                     suspects,
@@ -91,19 +96,44 @@ impl Judge<'_> {
                 suspects,
             );
         }
-        if suspects.is_empty() {
-            return Judgement {
-                verdict: Verdict::Different,
-                mistake: None,
-                not_ruled_out: vec![],
-                message: self.departure(right),
-            };
+        // A curve that is right but for a stray point has none of the mistakes.
+        if suspects.is_empty() || right.holds() {
+            return different(self.departure(right));
         }
         explained(suspects, "reproduces your curve, as closely as one seed does another")
     }
 
     fn fit(&self, family: &[Replay]) -> Fit {
         Fit::new(self.file, family, self.right, self.gauge)
+    }
+
+    /// The earliest point that no seed could give, and its curve.
+    fn stray(&self) -> Option<(usize, Reading)> {
+        let of = |curve| Some((curve, self.gauge.stray(curve, self.file, self.right)?));
+        [2, 0, 1].into_iter().filter_map(of).min_by_key(|(_, reading)| reading.step)
+    }
+
+    /// If C shows that the file has our very weights, luck cannot excuse an A or B that differs.
+    fn mismeasured(&self) -> Option<String> {
+        let (ours, c) = (&self.right[0], within(&self.file[2], self.right[0].len()));
+        let agreeing = |run: &Replay| {
+            within(c, run.len()).iter().filter(|r| self.gauge.agrees(2, r, run, 1.0)).count()
+        };
+        let is_ours = c.len() >= MIN_POINTS
+            && agreeing(ours) == c.len()
+            && self.right[1..].iter().all(|run| 2 * agreeing(run) < c.len());
+        let differing = |curve: usize| {
+            let mut readings = within(&self.file[curve], ours.len()).iter();
+            Some((curve, readings.find(|r| !self.gauge.agrees(curve, r, ours, 1.5))?))
+        };
+        let (curve, reading) = (0..2).filter(|_| is_ours).find_map(differing)?;
+        Some(format!(
+            "Curve C matches ours point for point, but curve {} is {} ours at epoch {}. Check how you measure accuracy on the {} set.",
+            NAMES[curve],
+            side(reading.value > ours[reading.step - 1][curve]),
+            reading.step,
+            ["training", "test"][curve],
+        ))
     }
 
     fn epochs(&self) -> usize {
@@ -137,41 +167,67 @@ impl Judge<'_> {
             Verdict::Identical => "Your curve matches ours point for point.",
             _ => "Your curve differs from ours no more than one seed does from another.",
         };
-        Judgement { verdict, mistake: None, not_ruled_out: suspects, message: message.into() }
+        let absent = (0..3).filter(|&curve| self.file[curve].is_empty()).map(|curve| NAMES[curve]);
+        let message = match absent.collect_vec().join(" or ") {
+            absent if absent.is_empty() => message.into(),
+            absent => format!("{message} No column is named {absent}, so that was not judged."),
+        };
+        Judgement { verdict, mistake: None, not_ruled_out: suspects, message }
     }
 
     /// Which curve leaves the band of right runs, from which epoch, and which way.
     fn departure(&self, right: Fit) -> String {
-        let broken =
-            self.file.iter().zip("ABC".chars()).find_map(|(curve, name)| {
-                Some((name, curve.iter().find(|r| !r.value.is_finite())?))
-            });
-        if let Some((name, reading)) = broken {
+        let broken = |curve: usize| {
+            Some((curve, self.file[curve].iter().find(|r| !r.value.is_finite())?.step))
+        };
+        if let Some((curve, step)) = [2, 0, 1].into_iter().find_map(broken) {
             return format!(
-                "Curve {name} is not finite at epoch {}; look for an overflow or a division by zero.",
-                reading.step
+                "Curve {} is missing or not finite at epoch {step}; look for an overflow or a division by zero.",
+                NAMES[curve]
             );
         }
-        let (curve, is_higher) = right.worst;
+        let (curve, is_higher, from) = match self.stray() {
+            Some((curve, Reading { step, value, .. })) => {
+                (curve, value > self.right[0][step - 1][curve], step)
+            }
+            None => (right.worst.0, right.worst.1, self.first_beyond(right.worst)),
+        };
+        let accuracies = [self.file[0].clone(), self.file[1].clone(), vec![]];
+        let without_c = Judge { file: &accuracies, mistakes: vec![], ..*self };
+        let advice = if curve == 2 && without_c.looks_right() && without_c.stray().is_none() {
+            "The accuracies look right, so check your formula for C against the lab's README"
+        } else {
+            "Check your settings against those assumed"
+        };
+        format!(
+            "Curve {} is {} right runs from epoch {from}, and no common mistake explains it. {advice}.",
+            NAMES[curve],
+            side(is_higher),
+        )
+    }
+
+    /// The epoch from which a curve stays above, or below, every right run.
+    fn first_beyond(&self, (curve, is_higher): (usize, bool)) -> usize {
         let readings = &self.file[curve];
         let is_beyond = |reading: &Reading| {
-            self.right
-                .iter()
-                .filter_map(|run| run.get(reading.step - 1))
-                .all(|ours| (reading.value > ours[curve]) == is_higher)
+            let mut ours = self.right.iter().filter_map(|run| run.get(reading.step - 1));
+            ours.all(|ours| (reading.value > ours[curve]) == is_higher)
         };
         let lasting =
             readings.windows(3).find(|three| three.iter().all(is_beyond)).map(|three| &three[0]);
-        let from = lasting
+        lasting
             .or(readings.iter().find(|reading| is_beyond(reading)))
             .or(readings.first())
-            .map_or(1, |reading| reading.step);
-        format!(
-            "Curve {} is {} right runs from epoch {from}, and no common mistake explains it. Check your settings against those assumed.",
-            ["A", "B", "C"][curve],
-            if is_higher { "above" } else { "below" },
-        )
+            .map_or(1, |reading| reading.step)
     }
+}
+
+fn side(is_higher: bool) -> &'static str {
+    if is_higher { "above" } else { "below" }
+}
+
+fn different(message: String) -> Judgement {
+    Judgement { verdict: Verdict::Different, mistake: None, not_ruled_out: vec![], message }
 }
 
 fn explained(mut suspects: Vec<Mistake>, how: &str) -> Judgement {

@@ -31,7 +31,11 @@ use crate::output::text::{Table, one_line, print, slug};
 use crate::plan::{Plan, folder_name};
 use crate::plot::{self, Evidence, Series};
 
-pub(crate) const VERDICTS: Index = Index { file: "verdicts.csv", begins: "file,verdict,mistake," };
+/// The whole header, so that a file to which someone has added their marks is no longer ours.
+pub(crate) const VERDICTS: Index = Index {
+    file: "verdicts.csv",
+    begins: "file,verdict,mistake,not_ruled_out,message,settings,picture\n",
+};
 
 /// Dozens of runs of this length are replayed.
 const MAX_EPOCHS: usize = 1000;
@@ -112,7 +116,7 @@ pub(crate) fn run(lab: &Lab, flags: &Flags) -> Result<bool> {
         Ok(Check { file: name, verdict, mistake, not_ruled_out, message, settings, picture })
     };
     let checks = flags.check.par_iter().enumerate().map(check).collect::<Result<Vec<_>>>()?;
-    let header = ["file", "verdict", "mistake", "not_ruled_out", "message", "settings", "picture"];
+    let header = VERDICTS.begins.trim_end().split(',').collect_vec();
     folder.write(VERDICTS.file, Table::new(&header, checks.iter().map(Check::cells)).csv()?)?;
     let out = folder.commit(VERDICTS)?;
 

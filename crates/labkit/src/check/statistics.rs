@@ -21,7 +21,7 @@ struct Trait {
     grain: f64,
 }
 
-fn traits(observed: &Observed, epochs: usize, gauge: Gauge) -> Vec<Trait> {
+fn traits(observed: &Observed, epochs: usize, gauge: Gauge, is_wild: bool) -> Vec<Trait> {
     let [a, b, c] = [0, 1, 2].map(|curve| within(&observed[curve], epochs));
     let accuracy = |curve: usize, r: &Reading| {
         (
@@ -51,7 +51,13 @@ fn traits(observed: &Observed, epochs: usize, gauge: Gauge) -> Vec<Trait> {
         (0..parts).map(move |part| {
             let part = &series[part * series.len() / parts..(part + 1) * series.len() / parts];
             let grain = part.iter().map(|point| point.1).sum::<f64>() / part.len() as f64;
-            Trait { curve, value: midmean(part.iter().map(|point| point.0)), grain }
+            // A spike lowers an accuracy, and raises the rest.
+            let sign = if curve < 2 { -1.0 } else { 1.0 };
+            Trait {
+                curve,
+                value: sign * typical(part.iter().map(|point| sign * point.0), is_wild),
+                grain,
+            }
         })
     };
     series.into_iter().enumerate().flat_map(of_series).chain(roughness).collect()
@@ -62,14 +68,14 @@ fn roughness(ln_c: &[(f64, f64)]) -> Option<Trait> {
     let bends = ln_c.iter().tuple_windows().map(|(&(before, _), &(now, grain), &(after, _))| {
         (before - 2.0 * now + after).abs() + 5.0 * grain
     });
-    (ln_c.len() >= 5).then(|| Trait { curve: 3, value: midmean(bends).ln(), grain: 0.2 })
+    (ln_c.len() >= 5).then(|| Trait { curve: 3, value: typical(bends, false).ln(), grain: 0.2 })
 }
 
-/// The mean of the middle half, which a few spikes cannot move.
-fn midmean(values: impl Iterator<Item = f64>) -> f64 {
+/// A mean that spikes cannot move: of the middle half, or of the lower half where they are common.
+fn typical(values: impl Iterator<Item = f64>, is_wild: bool) -> f64 {
     let sorted = values.sorted_by(f64::total_cmp).collect_vec();
-    let outer = (sorted.len() + 1) / 4;
-    mean_and_deviation(&sorted[outer..sorted.len() - outer]).0
+    let (len, outer) = (sorted.len(), (sorted.len() + 1) / 4);
+    mean_and_deviation(&sorted[if is_wild { 0..len.div_ceil(2) } else { outer..len - outer }]).0
 }
 
 /// The mean, and the sample standard deviation, which is 0 for one value.
@@ -109,13 +115,14 @@ impl Fit {
         {
             observed[2].retain(|reading| reading.value.is_finite());
         }
+        let is_wild = family.iter().all(|replay| replay[0][2] > 5.0);
         let of_replays = |replays: &[Replay]| {
             replays
                 .iter()
-                .map(|replay| traits(&printed_like(&observed, replay), epochs, gauge))
+                .map(|replay| traits(&printed_like(&observed, replay), epochs, gauge, is_wild))
                 .collect_vec()
         };
-        let (theirs, members) = (traits(&observed, epochs, gauge), of_replays(family));
+        let (theirs, members) = (traits(&observed, epochs, gauge, is_wild), of_replays(family));
         let least = of_replays(least)
             .into_iter()
             .filter(|traits| traits.len() == theirs.len())

@@ -1,6 +1,7 @@
 //! From a column of text to steps or readings, and how many digits those have.
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 use mnist_io::number;
 
 use super::layout::Column;
@@ -48,6 +49,12 @@ pub(super) fn readings(
         }
         readings.push(Reading { step, value, resolution: 0.0 });
     }
+    // pandas saves NaN as an empty cell. So a curve that stops when its next value was due has failed.
+    let last = readings.last().map_or(usize::MAX, |last| last.step);
+    let filled = [0].into_iter().chain(readings.iter().map(|reading| reading.step));
+    let interval = filled.tuple_windows().map(|(a, b)| b - a).max().unwrap_or(0);
+    let overdue = steps.iter().filter(|&&step| step >= last.saturating_add(interval));
+    readings.extend(overdue.map(|&step| Reading { step, value: f64::NAN, resolution: 0.0 }));
     // Trailing zeros are often dropped, so the column's longest number tells its precision. That is
     // a count of decimals or of significant digits, and the coarser reading is the safe one.
     for Reading { value, resolution, .. } in &mut readings {

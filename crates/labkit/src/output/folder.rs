@@ -102,8 +102,16 @@ impl Folder {
     /// The first of `<name>`, `<name>-2`, … that is unused, or already holds these very figures.
     fn free_or_same(&self, index: Index) -> Result<PathBuf> {
         let ours = fs::read(self.staging.path().join(index.file))?;
-        let is_same =
-            |path: &Path| fs::read(path.join(index.file)).is_ok_and(|theirs| theirs == ours);
+        // A report that someone has written in is kept too. Only its command may be worded otherwise.
+        let report = |folder: &Path| {
+            let text =
+                String::from_utf8_lossy(&fs::read(folder.join("report.md")).ok()?).into_owned();
+            Some(text.lines().filter(|line| !line.starts_with("    cargo run")).collect::<String>())
+        };
+        let is_same = |path: &Path| {
+            fs::read(path.join(index.file)).is_ok_and(|theirs| theirs == ours)
+                && (report(path).is_none() || report(path) == report(self.staging.path()))
+        };
         let is_free = |path: &Path| {
             fs::read_dir(path)
                 .map_or(path.symlink_metadata().is_err(), |mut all| all.next().is_none())

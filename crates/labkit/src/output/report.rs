@@ -143,7 +143,7 @@ impl Report<'_> {
     fn notes(&self) -> Vec<String> {
         let failed = self.outcomes().filter_map(|outcome| {
             let (name, failure) = (&outcome.summary.name, outcome.summary.failure.as_ref()?);
-            Some(format!("{name} did not converge: {failure}. Try a larger penalty, or more data."))
+            Some(format!("{name} did not converge: {failure}."))
         });
         self.notes.iter().cloned().chain(failed).collect()
     }

@@ -6,7 +6,7 @@ use plotters::style::RGBColor;
 
 use super::axis::Axis;
 use super::curves::{NAMES, band_key, sharing, steps};
-use super::figure::{Figure, PALETTE, Pen};
+use super::figure::{Figure, PALETTE};
 use super::panel::Panel;
 use super::scale::{Patience, for_accuracies, for_objectives, strays};
 use super::trace::Trace;
@@ -38,8 +38,7 @@ pub(super) fn overlay(mut frame: Figure, traces: &[&Trace]) -> Result<Vec<u8>> {
     for (trace, color) in coloured() {
         let [_, b, c] = &trace.curves;
         let is_off = strays(c, objective_axis(&trace.objective)) || strays(b, accuracy);
-        let pen = if trace.is_exact { Pen::Dashed(color) } else { Pen::Solid(color) };
-        frame.legend.push((pen, trace.label.clone() + &remark(trace, is_off)));
+        frame.legend.push((trace.pen(color), trace.label.clone() + &remark(trace, is_off)));
     }
     frame.legend.extend(band_key(traces));
 
@@ -66,8 +65,8 @@ pub(super) fn overlay(mut frame: Figure, traces: &[&Trace]) -> Result<Vec<u8>> {
 fn panel(curve: usize, members: &[(&Trace, RGBColor)], y: (Axis, &str)) -> Panel {
     let (x, x_label) = steps(&members.iter().map(|member| member.0).collect_vec());
     let mut panel = Panel::new((x, &x_label), y);
-    // In reverse, so that the first run lies on top.
-    for &(trace, color) in members.iter().rev() {
+    // In reverse, so that the first run lies on top; but a student's own lies on top of that.
+    for &(trace, color) in members.iter().rev().sorted_by_key(|(trace, _)| trace.is_file) {
         trace.add_to(&mut panel, curve, color);
     }
     panel

@@ -77,6 +77,8 @@ pub struct Trace {
     pub unit: &'static str,
     /// Whether it is an optimum, to be drawn as a level.
     pub is_exact: bool,
+    /// Whether it is a curve file among runs of ours, to be dashed so that both show where they agree.
+    pub is_file: bool,
     /// Curves A, B and C.
     pub curves: [Series; 3],
     /// The loss on each batch, in the study.
@@ -146,10 +148,14 @@ impl Trace {
     /// Draws curve A (0), B (1) or C (2).
     pub(super) fn add_to(&self, panel: &mut Panel, curve: usize, color: RGBColor) {
         if let Some(level) = self.last(curve).filter(|_| self.is_exact) {
-            return panel.level(Pen::Dashed(color), level);
+            return panel.level(self.pen(color), level);
         }
         self.curves[curve].add_band(panel, color);
-        panel.lines.push((Pen::Solid(color), self.curves[curve].points.clone()));
+        panel.lines.push((self.pen(color), self.curves[curve].points.clone()));
+    }
+
+    pub(super) fn pen(&self, color: RGBColor) -> Pen {
+        if self.is_exact || self.is_file { Pen::Dashed(color) } else { Pen::Solid(color) }
     }
 
     pub(super) fn last_step(&self) -> f64 {

@@ -48,7 +48,12 @@ pub(super) fn solve(design: &Design) -> Result<DMatrix<f64>, Error> {
                 },
             );
             if round % ROUNDS_PER_JUMP == 0 {
-                w += jump(&a, &w, &residual, l1);
+                // A jump that is cut short drops one weight. The longer it takes, the more are tried.
+                for _ in 0..round / ROUNDS_PER_JUMP {
+                    if jump(&a, &mut w, &mut residual, l1) {
+                        break;
+                    }
+                }
             }
             column.copy_from(&w);
         }
@@ -70,8 +75,9 @@ fn sweep(a: &DMatrix<f64>, w: &mut [f64], residual: &mut [f64], l1: f64) {
     }
 }
 
-/// The step to the optimum for the present signs, cut short where a sign would change.
-fn jump(a: &DMatrix<f64>, w: &DVector<f64>, residual: &DVector<f64>, l1: f64) -> DVector<f64> {
+/// Moves towards the optimum for the present signs, and says whether it arrived: it stops where a
+/// sign would change.
+fn jump(a: &DMatrix<f64>, w: &mut DVector<f64>, residual: &mut DVector<f64>, l1: f64) -> bool {
     let used: Vec<usize> = (0..w.len()).filter(|&j| w[j] != 0.0).collect();
     let downhill =
         DMatrix::from_fn(used.len(), 1, |i, _| residual[used[i]] - l1 * w[used[i]].signum());
@@ -82,8 +88,16 @@ fn jump(a: &DMatrix<f64>, w: &DVector<f64>, residual: &DVector<f64>, l1: f64) ->
     if let Some(solution) = shortest_solution(&system, &downhill) {
         used.iter().zip(&solution).for_each(|(&j, &change)| step[j] = change);
     }
-    let to_zero = used.iter().map(|&j| -w[j] / step[j]).filter(|&share| share > 0.0);
-    &step * to_zero.fold(1.0, f64::min)
+    let to_zero = used.iter().map(|&j| (j, -w[j] / step[j]));
+    let first_zero =
+        to_zero.filter(|&(_, share)| share > 0.0 && share < 1.0).min_by(|a, b| a.1.total_cmp(&b.1));
+    if let Some((j, share)) = first_zero {
+        step *= share;
+        step[j] = -w[j];
+    }
+    *w += &step;
+    *residual -= a * step;
+    first_zero.is_none()
 }
 
 /// Whether the objective is within 1e-7 of a lower bound on it: the dual, at the scaled residual.
