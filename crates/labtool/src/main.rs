@@ -3,6 +3,7 @@
 mod compare;
 mod digit;
 mod evaluate;
+mod ink;
 mod predict;
 
 use std::process::ExitCode;
