@@ -78,11 +78,17 @@ impl Judge<'_> {
             .filter(|(_, fit)| fit.explains());
         let fits = fits.sorted_by(|a, b| a.1.cost.total_cmp(&b.1.cost)).collect_vec();
         let suspects = fits.iter().map(|fit| fit.0).chain(matching).unique().collect_vec();
-        // One right seed in hundreds is just past the limit, so a file there has the benefit of the
+        // One right seed in a hundred is somewhat past the limit, so a file there has the benefit of the
         // doubt unless a mistake is clearly likelier.
-        let is_doubtful = right.distance <= 1.3 * right.limit
-            && fits.first().is_none_or(|(_, fit)| fit.cost + 0.5 > right.cost);
-        if is_identical || (right.holds() || is_doubtful) && self.stray().is_none() {
+        let is_doubtful = right.distance <= 1.6 * right.limit
+            && fits.first().is_none_or(|(_, fit)| fit.cost + 0.7 > right.cost);
+        // A mistake that changes nothing, as ones do in softmax, is one more family of right runs.
+        let fits_harmless = self.mistakes.iter().any(|(mistake, runs)| {
+            fits.iter().any(|fit| fit.0 == *mistake)
+                && self.gauge.matches(&in_full(&runs[0], self.epochs()), &self.right[0])
+        });
+        if is_identical || (right.holds() || is_doubtful || fits_harmless) && self.stray().is_none()
+        {
             if self.file.iter().all(|curve| curve.len() < MIN_POINTS) && !is_identical {
                 return inconclusive(
                     suspects,

@@ -11,10 +11,11 @@ use super::replays::Replay;
 use crate::curve_file::Reading;
 
 const PARTS: usize = 3;
+const ROUGHNESS: usize = 4;
 
 #[derive(Clone, Copy)]
 struct Trait {
-    /// 0 to 2 for A, B and C, and 3 for what is derived from them.
+    /// 0 to 2 for A, B and C, 3 for C against the error, or [`ROUGHNESS`].
     curve: usize,
     value: f64,
     /// The least that it can be trusted to vary.
@@ -68,7 +69,11 @@ fn roughness(ln_c: &[(f64, f64)]) -> Option<Trait> {
     let bends = ln_c.iter().tuple_windows().map(|(&(before, _), &(now, grain), &(after, _))| {
         (before - 2.0 * now + after).abs() + 5.0 * grain
     });
-    (ln_c.len() >= 5).then(|| Trait { curve: 3, value: typical(bends, false).ln(), grain: 0.2 })
+    (ln_c.len() >= 5).then(|| Trait {
+        curve: ROUGHNESS,
+        value: typical(bends, false).ln(),
+        grain: 0.2,
+    })
 }
 
 /// A mean that spikes cannot move: of the middle half, or of the lower half where they are common.
@@ -166,10 +171,13 @@ impl Fit {
                 .any(|reading| reading.step <= epochs && !reading.value.is_finite());
         // Student's t has longer tails the fewer seeds there are.
         let floor = 4.0 + 24.0 / family.len() as f64;
+        let is_too_smooth = theirs.iter().position(|of| of.curve == ROUGHNESS).is_some_and(|at| {
+            members.iter().all(|run| run[at].value - theirs[at].value > 4f64.ln())
+        });
         let mean_square = scores.iter().map(|(z, _)| z * z).sum::<f64>() / scores.len() as f64;
         Self {
             distance: if scores.is_empty() || has_gaps { f64::INFINITY } else { furthest(&scores) },
-            is_near_throughout: mean_square.sqrt() <= floor / 2.0,
+            is_near_throughout: mean_square.sqrt() <= floor / 2.0 && !is_too_smooth,
             limit: (1.3 * usual).clamp(floor, 2.0 * floor),
             cost: scores
                 .iter()
