@@ -116,7 +116,7 @@ fn the_status_tells_pass_from_fail_from_bad_input() {
     lab.write("mine.csv", student("seed-0"));
     lab.write("broken.csv", "A,B,C\n0.9,0.9,0.2\n0.9,oops,0.1\n");
     lab.run("--check mine.csv", 0);
-    lab.run("--lr 0.2 --check mine.csv", 1);
+    assert_eq!(lab.json("--lr 0.2 --check mine.csv", 1)["checks"][0]["verdict"], "different");
     lab.assert_refuses("--epochs 50 --check mine.csv", "has 12 epochs");
     lab.assert_refuses("--lr 0.1,0.2 --check mine.csv", "one run");
     lab.assert_refuses("--check broken.csv", "line 3");

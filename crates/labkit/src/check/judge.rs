@@ -81,6 +81,7 @@ impl Judge<'_> {
         // One right seed in a hundred is somewhat past the limit, so a file there has the benefit of the
         // doubt unless a mistake is clearly likelier.
         let is_doubtful = right.distance <= 1.6 * right.limit
+            && !right.is_too_smooth
             && fits.first().is_none_or(|(_, fit)| fit.cost + 0.7 > right.cost);
         // A mistake that changes nothing, as ones do in softmax, is one more family of right runs.
         let fits_harmless = self.mistakes.iter().any(|(mistake, runs)| {

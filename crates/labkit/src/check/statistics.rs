@@ -66,9 +66,12 @@ fn traits(observed: &Observed, epochs: usize, gauge: Gauge, is_wild: bool) -> Ve
 
 /// The logarithm of how much ln C zigzags, which tells slow descent from wild steps.
 fn roughness(ln_c: &[(f64, f64)]) -> Option<Trait> {
-    let bends = ln_c.iter().tuple_windows().map(|(&(before, _), &(now, grain), &(after, _))| {
-        (before - 2.0 * now + after).abs() + 5.0 * grain
-    });
+    // At first even a smooth descent bends, so that part is left out if enough remains.
+    let early = (ln_c.len() / 3).min(ln_c.len().saturating_sub(7));
+    let bends =
+        ln_c[early..].iter().tuple_windows().map(|(&(before, _), &(now, grain), &(after, _))| {
+            (before - 2.0 * now + after).abs() + 5.0 * grain
+        });
     (ln_c.len() >= 5).then(|| Trait {
         curve: ROUGHNESS,
         value: typical(bends, false).ln(),
@@ -97,6 +100,8 @@ pub(super) struct Fit {
     pub distance: f64,
     /// Whether the traits as a whole are near, and not merely each within the limit.
     is_near_throughout: bool,
+    /// Whether the file's C is far smoother than that of every run, as with a lower rate.
+    pub is_too_smooth: bool,
     /// The distance up to which a run belongs to the family.
     pub limit: f64,
     /// The mean negative log-likelihood of the traits: lower is likelier.
@@ -172,12 +177,13 @@ impl Fit {
         // Student's t has longer tails the fewer seeds there are.
         let floor = 4.0 + 24.0 / family.len() as f64;
         let is_too_smooth = theirs.iter().position(|of| of.curve == ROUGHNESS).is_some_and(|at| {
-            members.iter().all(|run| run[at].value - theirs[at].value > 4f64.ln())
+            members.iter().all(|run| run[at].value - theirs[at].value > 3f64.ln())
         });
         let mean_square = scores.iter().map(|(z, _)| z * z).sum::<f64>() / scores.len() as f64;
         Self {
             distance: if scores.is_empty() || has_gaps { f64::INFINITY } else { furthest(&scores) },
-            is_near_throughout: mean_square.sqrt() <= floor / 2.0 && !is_too_smooth,
+            is_near_throughout: mean_square.sqrt() <= floor / 2.0,
+            is_too_smooth,
             limit: (1.3 * usual).clamp(floor, 2.0 * floor),
             cost: scores
                 .iter()
@@ -194,6 +200,6 @@ impl Fit {
 
     /// It takes more to name a mistake than to pass a curve.
     pub fn explains(self) -> bool {
-        self.holds() && self.is_near_throughout
+        self.holds() && self.is_near_throughout && !self.is_too_smooth
     }
 }
