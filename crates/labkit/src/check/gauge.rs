@@ -9,6 +9,9 @@ pub(super) type Observed = [Vec<Reading>; 3];
 /// Beyond this, C has simply blown up.
 pub(super) const HUGE: f64 = 1e300;
 
+/// Beyond this C a run is wild: it spikes often, and the textbook −ln σ may overflow.
+pub(super) const WILD: f64 = 5.0;
+
 pub(super) fn has_blown_up(c: f64) -> bool {
     c.is_nan() || c >= HUGE
 }
@@ -30,7 +33,7 @@ impl Gauge {
 
     /// Whether the file's C may be infinite where ours is merely `c`, and A is there to judge by.
     pub fn may_overflow(self, observed: &Observed, c: f64) -> bool {
-        self.has_logarithm && c > 5.0 && !observed[0].is_empty()
+        self.has_logarithm && c > WILD && !observed[0].is_empty()
     }
 
     /// Whether a reading equals the replay's, within so many tolerances and the digits printed.

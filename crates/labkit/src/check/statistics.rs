@@ -6,7 +6,7 @@
 
 use itertools::Itertools;
 
-use super::gauge::{Gauge, HUGE, Observed, has_blown_up, printed_like, within};
+use super::gauge::{Gauge, HUGE, Observed, WILD, has_blown_up, printed_like, within};
 use super::replays::Replay;
 use crate::curve_file::Reading;
 
@@ -125,7 +125,7 @@ impl Fit {
         {
             observed[2].retain(|reading| reading.value.is_finite());
         }
-        let is_wild = family.iter().all(|replay| replay[0][2] > 5.0);
+        let is_wild = family.iter().all(|replay| replay[0][2] > WILD);
         let of_replays = |replays: &[Replay]| {
             replays
                 .iter()

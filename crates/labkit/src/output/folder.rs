@@ -108,9 +108,10 @@ impl Folder {
                 String::from_utf8_lossy(&fs::read(folder.join("report.md")).ok()?).into_owned();
             Some(text.lines().filter(|line| !line.starts_with("    cargo run")).collect::<String>())
         };
+        let our_report = report(self.staging.path());
         let is_same = |path: &Path| {
             fs::read(path.join(index.file)).is_ok_and(|theirs| theirs == ours)
-                && (report(path).is_none() || report(path) == report(self.staging.path()))
+                && report(path).is_none_or(|theirs| our_report.as_ref() == Some(&theirs))
         };
         let is_free = |path: &Path| {
             fs::read_dir(path)

@@ -26,8 +26,11 @@ pub(super) fn cells(mut frame: Figure, traces: &[&Trace], with_batches: bool) ->
         4 | 5 => (340.0, 170.0),
         _ => (270.0, 150.0),
     };
-    let mut cells =
-        shown.iter().map(|trace| cell(trace, traces, width, with_batches)).collect_vec();
+    let ((x, x_label), accuracy) = (steps(traces), for_accuracies(traces, Patience::CELLS));
+    let mut cells = shown
+        .iter()
+        .map(|trace| cell(trace, traces, (x, &x_label), accuracy, width, with_batches))
+        .collect_vec();
     // The same number of lines above every cell keeps their axes in line.
     let heading_lines = cells.iter().map(|(upper, _)| upper.heading.len()).max().unwrap_or(0);
     let blank_warning = cells.iter().any(|(upper, _)| upper.warning.is_some()).then(String::new);
@@ -61,12 +64,17 @@ pub(super) fn cells(mut frame: Figure, traces: &[&Trace], with_batches: bool) ->
     )
 }
 
-/// The panel of C, and that of A and B, for one of `all`.
-fn cell(trace: &Trace, all: &[&Trace], width: f32, with_batches: bool) -> (Panel, Panel) {
+/// The panel of C, and that of A and B, for one of `all`, which share these axes of steps and accuracy.
+fn cell(
+    trace: &Trace,
+    all: &[&Trace],
+    (shared_x, x_label): (Axis, &str),
+    accuracy: Axis,
+    width: f32,
+    with_batches: bool,
+) -> (Panel, Panel) {
     let ([a, b, c], peers) = (&trace.curves, sharing(all, &trace.objective));
-    let (shared_x, x_label) = steps(all);
-    let (objective, accuracy) =
-        (for_objectives(&peers, Patience::CELLS), for_accuracies(all, Patience::CELLS));
+    let objective = for_objectives(&peers, Patience::CELLS);
     let diverged = trace.diverged_at.is_some();
     let (own_c, own_ab) =
         (diverged || strays(c, objective), diverged || strays(a, accuracy) || strays(b, accuracy));
@@ -80,7 +88,7 @@ fn cell(trace: &Trace, all: &[&Trace], width: f32, with_batches: bool) -> (Panel
     };
     let mut upper =
         Panel::new((x, ""), (objective, if with_batches { "loss" } else { "objective" }));
-    let mut lower = Panel::new((x, &x_label), (accuracy, "accuracy"));
+    let mut lower = Panel::new((x, x_label), (accuracy, "accuracy"));
     upper.heading = HEADING.wrap(&trace.label, width - LEFT);
     upper.warning =
         trace.divergence().or((own_c || own_ab).then(|| "on a scale of its own".into()));
