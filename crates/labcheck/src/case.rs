@@ -2,7 +2,7 @@
 
 use linmodels::{Error, Key};
 
-use crate::averages::median;
+use crate::averages::{mean, median};
 use crate::conventions::Translation;
 use crate::edits::Habit;
 use crate::fit::Fit;
@@ -21,6 +21,8 @@ const GOOD: f64 = 0.8;
 pub const UNSTABLE: (f64, f64) = (0.25, 0.06);
 /// Runs that spread less than this cover little but themselves.
 pub const TIGHT: (f64, f64) = (0.02, 0.02);
+/// The first points of a tight family must be this much nearer to the file than those of any other.
+pub const TIGHT_ROOM: f64 = 0.2;
 /// A run that learns brings C below this share of where it starts.
 const LEARNED: f64 = 0.98;
 /// The batch size still decides the last batch, and at a high rate the first steps. So these sizes
@@ -98,7 +100,12 @@ impl Case<'_> {
         {
             let is_settled =
                 best.fit.holds() && (!best.fit.is_smooth || !candidate.recipe.drops_last_batch);
-            if !is_settled && best.fit.misfit() <= HOPELESS {
+            // At a low rate, starting weights set a curve far apart from runs that hardly differ.
+            let is_near = || self.search.is_worth_replaying(candidate.recipe, TIGHT_ROOM);
+            if !is_settled
+                && (best.fit.misfit() <= HOPELESS
+                    || candidate.recipe.starts_at_random() && is_near()?)
+            {
                 best = better(best, self.search.closely(self.search.roughly(candidate)?)?);
             }
         }
@@ -148,11 +155,16 @@ impl Case<'_> {
             |run: &linmodels::History| run.at(Key::C, self.search.epochs).unwrap_or(f64::INFINITY);
         let learns =
             median(finding.family.iter().map(|run| last(run))) < LEARNED * self.search.start;
+        // A running mean of the batch losses is steady even where C itself is not.
+        let objectives =
+            finding.family.iter().flat_map(|run| run.get(Key::C).iter().take(self.search.epochs));
+        let is_stable = mean(objectives.map(|point| point.1)) < self.search.start;
         // One shuffle and another way to measure C can together pass a slow, smooth run off as a noisy one.
-        let is_stretched = finding.fit.is_smooth && !finding.translation.habits.is_empty();
+        let is_stretched = finding.fit.is_smooth && finding.translation.guesses() > 0;
         finding.fit.holds()
             && finding.fit.spreads_less_than(if is_stretched { TIGHT } else { UNSTABLE })
             && learns
+            && is_stable
     }
 }
 

@@ -41,16 +41,14 @@ impl Translation {
         }
         let first = c.and_then(|c| c.readings.first()).map_or(f64::NAN, |first| first.value);
         let is_likely = |convention: &Convention| {
-            convention.factor == 1.0 || LIKELY.contains(&(first / convention.factor / start).abs())
+            convention.factor.abs() == 1.0
+                || LIKELY.contains(&(first / convention.factor / start).abs())
         };
         conventions.retain(is_likely);
         conventions.truncate(if c.is_some() { usize::MAX } else { 1 });
 
-        let accuracies = || curves.iter().filter(|curve| curve.is_accuracy());
-        let ends_low =
-            |curve: &Observed| curve.readings.last().is_some_and(|last| last.value < 0.5);
         let mut all: Vec<_> = conventions.iter().map(|c| Self::new(curves, c, false)).collect();
-        if accuracies().count() > 0 && accuracies().all(ends_low) {
+        if curves.iter().any(Observed::is_accuracy) {
             all.extend(conventions.iter().map(|c| Self::new(curves, c, true)));
         }
         all
@@ -71,6 +69,12 @@ impl Translation {
             }
         }
         translation
+    }
+
+    /// How many of its habits are guesses. A minus sign, a sum or an error rate is plain to see.
+    pub fn guesses(&self) -> usize {
+        let plain = [Habit::NEGATED, Habit::SUMMED, Habit::ERROR_RATES];
+        self.habits.iter().filter(|habit| !plain.contains(habit)).count()
     }
 
     /// Curve C, under whichever key.

@@ -214,14 +214,22 @@ fn wrong_targets(recipe: Recipe, exercise: &Exercise) -> Vec<Recipe> {
         return Vec::new();
     }
     let (first, second) = exercise.labels;
-    let mut formulas = vec![Formula::Signs(0.0, 1.0), Formula::Signs(first, second)];
+    let (mut mixed_up, mut labels) =
+        (vec![Formula::Signs(0.0, 1.0)], vec![Formula::Signs(first, second)]);
     if exercise.loss.exact() != Some(Exact::LeastSquares) {
-        formulas.extend([Formula::Shares(-1.0, 1.0), Formula::Shares(first, second)]);
+        mixed_up.push(Formula::Shares(-1.0, 1.0));
+        labels.push(Formula::Shares(first, second));
     }
-    formulas.retain(|formula| {
-        ![Formula::Signs(-1.0, 1.0), Formula::Shares(0.0, 1.0)].contains(formula)
+    labels.retain(|formula| {
+        !mixed_up.contains(formula)
+            && ![Formula::Signs(-1.0, 1.0), Formula::Shares(0.0, 1.0)].contains(formula)
     });
-    measured_both_ways(recipe, &formulas)
+    let mut recipes = measured_both_ways(recipe, &mixed_up);
+    // Code that never turns the labels into targets has nothing else to measure C with.
+    for formula in labels {
+        recipes.push(Recipe { formula, measures_formula: true, ..recipe });
+    }
+    recipes
 }
 
 fn softmax_twice(recipe: Recipe, exercise: &Exercise) -> Vec<Recipe> {

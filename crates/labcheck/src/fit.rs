@@ -11,7 +11,7 @@ use linmodels::{History, Key};
 
 use crate::averages::{deviation, mean, median};
 use crate::conventions::Translation;
-use crate::levels::{OVERFLOWS, grain, level_at, level_of, rounding};
+use crate::levels::{grain, level_at, level_of, may_overflow_to, objective_at, rounding};
 use crate::observed::Observed;
 use crate::replays::Exercise;
 
@@ -26,9 +26,9 @@ const WINDOW: usize = 3;
 /// One point may be this many spreads better or worse than the middle. A short last batch can throw
 /// a right run a long way, but only for the worse.
 const STRAY: Range<f64> = -15.0..200.0;
-/// A curve that zigzags this many times more than a family, or less, is not like it. Seeds differ by 2.
-const ROUGHER: f64 = 4.0;
-const SMOOTHER: f64 = 3.0;
+/// A curve that zigzags this many times more than any run of a family, or less, is not like it.
+const ROUGHER: f64 = 3.0;
+const SMOOTHER: f64 = 2.2;
 /// A spike raises ln C, or the error rate, by this much.
 const SPIKE: (f64, f64) = (1.0, 0.15);
 /// If a larger share of a family's points are spikes, they can fill most of a stretch by luck. Then
@@ -36,6 +36,10 @@ const SPIKE: (f64, f64) = (1.0, 0.15);
 const SPIKY: f64 = 0.05;
 /// Float32 alone makes ln C zigzag about this much.
 const FLOAT_NOISE: f64 = 1e-5;
+/// Harmless details change the step from one epoch to the next by about this share.
+const STEP_GRAIN: f64 = 0.02;
+/// Above this C, accuracies mean nothing.
+const BLOWN_UP: f64 = 1e30;
 
 /// How a file stands to a family.
 #[derive(Clone, Debug, Default)]
@@ -64,7 +68,8 @@ struct Point {
     /// How far members lie from the middle, and how far apart curves may be without any noise.
     noise: f64,
     grain: f64,
-    rounding: f64,
+    /// How exactly the level is known.
+    precision: f64,
     /// How much worse than the middle a spike is.
     spike: f64,
 }
@@ -82,6 +87,21 @@ impl Point {
     fn distance(&self, level: f64) -> f64 {
         (level - self.middle) / self.spread()
     }
+
+    /// By Student's t with three degrees of freedom, whose tails forgive a spike.
+    fn cost(&self, level: f64) -> f64 {
+        self.spread().ln() + 2.0 * (self.distance(level).powi(2) / 3.0).ln_1p()
+    }
+
+    /// This point less another. Its middle and noise are still to be found.
+    fn less(&self, other: &Self) -> Self {
+        Self {
+            level: self.level - other.level,
+            members: self.members.iter().zip(&other.members).map(|(a, b)| a - b).collect(),
+            grain: self.grain.hypot(other.grain),
+            ..*self
+        }
+    }
 }
 
 impl Fit {
@@ -95,28 +115,24 @@ impl Fit {
             if curve.is_accuracy() {
                 fit.accuracy_spread = median(points.iter().map(|point| point.noise));
             } else {
-                fit.is_smooth =
-                    roughness(points, |point| point.rounding + FLOAT_NOISE) < 1.0 / SMOOTHER;
+                fit.is_smooth = roughness(points, |point| point.precision) < 1.0 / SMOOTHER;
                 fit.loss_spread =
                     median(points.iter().map(|point| point.noise / (point.middle / 5.0).max(1.0)));
                 fit.losses = points.len();
             }
         }
 
-        let is_empty = all.iter().all(|(_, points)| points.is_empty());
         for (curve, points) in &all {
-            let mut worst = if is_empty { f64::INFINITY } else { misfit(points, fit.is_smooth) };
-            // The same weights make A and B, so their noise largely cancels in the gap between them.
-            if curve.key == Key::B && all[0].0.key == Key::A && fit.curves[0].1 <= 1.0 {
-                worst = worst.max(misfit(&gaps(&all[0].1, points), fit.is_smooth));
+            let mut worst = misfit(points, fit.is_smooth);
+            // The same weights make all three curves, so much of their noise cancels between them.
+            if curve.key != Key::A && all[0].0.key == Key::A && fit.curves[0].1 <= 1.0 {
+                let a = if curve.is_accuracy() { all[0].1.clone() } else { logarithms(&all[0].1) };
+                worst = worst.max(misfit(&gaps(&a, points), fit.is_smooth));
             }
             fit.curves.push((curve.key, worst));
         }
-        // Student's t with three degrees of freedom, whose tails forgive a spike.
-        let cost = |point: &Point| {
-            point.spread().ln() + 2.0 * (point.distance(point.level).powi(2) / 3.0).ln_1p()
-        };
-        fit.cost = mean(all.iter().flat_map(|(_, points)| points).map(cost)).min(f64::MAX);
+        let news: Vec<_> = all.iter().flat_map(|(_, points)| innovations(points)).collect();
+        fit.cost = mean(news.iter().map(|point| point.cost(point.level))).min(f64::MAX);
         fit
     }
 
@@ -133,25 +149,25 @@ impl Fit {
     pub fn spreads_less_than(&self, (loss, accuracy): (f64, f64)) -> bool {
         self.loss_spread <= loss && self.accuracy_spread <= accuracy
     }
-
-    /// Whether it holds without the room that one shuffle is given.
-    pub fn holds_strictly(&self) -> bool {
-        self.holds() && !self.is_smooth
-    }
 }
 
 fn points(curve: &Observed, family: &[Arc<History>], exercise: &Exercise) -> Vec<Point> {
     let mut points = Vec::new();
     for reading in &curve.readings {
         let (epoch, level) = (reading.epoch, level_of(curve, reading));
-        // Once a run has blown up, what code prints depends on how it treats infinities.
-        let c =
-            median(family.iter().map(|run| run.at(Key::C, epoch).map_or(f64::INFINITY, f64::abs)));
-        let is_excused = c.is_nan()
-            || if curve.is_accuracy() { c > 1e30 } else { level.is_infinite() && c > OVERFLOWS };
+        let cs = || family.iter().map(|run| objective_at(run, epoch));
+        let is_excused = if curve.is_accuracy() {
+            // Once a run has blown up, what code predicts depends on how it treats infinities.
+            median(cs().map(|c| c.abs().min(f64::MAX))) > BLOWN_UP
+        } else {
+            2 * cs().filter(|&c| may_overflow_to(reading.value, c, exercise)).count()
+                >= family.len()
+        };
         if !is_excused {
             let members = family.iter().map(|run| level_at(run, curve, epoch)).collect();
-            let (grain, rounding) = (grain(curve, reading, exercise), rounding(curve, reading));
+            let grain = grain(curve, reading, exercise);
+            let precision =
+                if curve.is_accuracy() { grain } else { rounding(curve, reading) + FLOAT_NOISE };
             let spike = if curve.is_accuracy() { SPIKE.1 } else { SPIKE.0 };
             points.push(Point {
                 epoch,
@@ -160,7 +176,7 @@ fn points(curve: &Observed, family: &[Arc<History>], exercise: &Exercise) -> Vec
                 middle: 0.0,
                 noise: 0.0,
                 grain,
-                rounding,
+                precision,
                 spike,
             });
         }
@@ -173,17 +189,38 @@ fn gaps(a: &[Point], b: &[Point]) -> Vec<Point> {
     let mut gaps = Vec::new();
     for b in b {
         if let Ok(index) = a.binary_search_by_key(&b.epoch, |a| a.epoch) {
-            let (a, members) =
-                (&a[index], b.members.iter().zip(&a[index].members).map(|(b, a)| b - a));
-            gaps.push(Point {
-                level: b.level - a.level,
-                members: members.collect(),
-                grain: a.grain.hypot(b.grain),
-                ..*b
-            });
+            gaps.push(b.less(&a[index]));
         }
     }
     with_middle_and_noise(gaps)
+}
+
+/// The logarithms of error rates, which rise and fall with that of C.
+fn logarithms(errors: &[Point]) -> Vec<Point> {
+    let of = |point: &Point| Point {
+        level: (point.level + point.grain).ln(),
+        members: point.members.iter().map(|error| (error + point.grain).ln()).collect(),
+        grain: point.grain / (point.middle + point.grain),
+        ..*point
+    };
+    errors.iter().map(of).collect()
+}
+
+/// The points in the form in which each says something new. Where seeds set whole curves apart, that
+/// is the first point and then the steps, so that the gap between two curves counts only once.
+fn innovations(points: &[Point]) -> Vec<Point> {
+    let mut steps =
+        with_middle_and_noise(points.windows(2).map(|two| two[1].less(&two[0])).collect());
+    for step in &mut steps {
+        // Harmless details move a whole curve, and its steps only in proportion.
+        step.grain = step.grain.min(step.precision + STEP_GRAIN * step.middle.abs());
+    }
+    let vagueness = |points: &[Point]| mean(points.iter().map(|point| point.spread().ln()));
+    if steps.is_empty() || vagueness(&steps) >= vagueness(&points[1..]) {
+        points.to_vec()
+    } else {
+        [&points[..1], &steps].concat()
+    }
 }
 
 fn with_middle_and_noise(mut points: Vec<Point>) -> Vec<Point> {
@@ -198,7 +235,7 @@ fn with_middle_and_noise(mut points: Vec<Point>) -> Vec<Point> {
 }
 
 fn misfit(points: &[Point], is_smooth: bool) -> f64 {
-    let mut worst = roughness(points, |point| point.grain).ln() / ROUGHER.ln();
+    let mut worst = roughness(points, |point| point.grain + point.precision).ln() / ROUGHER.ln();
     for point in points {
         let distance = point.distance(point.level);
         if !distance.is_finite() {
@@ -275,7 +312,7 @@ fn scaled(distance: f64, members: &[f64], of_noise: f64, of_grain: f64) -> f64 {
     distance.abs() / (LIMIT * spread * (1.0 + 1.0 / members.len() as f64).sqrt())
 }
 
-/// How many times more the file zigzags than the family's runs. Below `floor`, nothing counts.
+/// How many times more the file zigzags than the family's nearest run. Below `floor`, nothing counts.
 fn roughness(points: &[Point], floor: impl Fn(&Point) -> f64) -> f64 {
     if points.len() < 8 {
         return 1.0;
@@ -287,8 +324,10 @@ fn roughness(points: &[Point], floor: impl Fn(&Point) -> f64) -> f64 {
         };
         mean(points[2..].windows(4).map(|four| (bend(four) + 2.0 * floor(&four[0])).ln()))
     };
-    let ours = mean((0..points[0].members.len()).map(|seed| of(&|point| point.members[seed])));
-    (of(&|point| point.level) - ours).exp()
+    let ours = || (0..points[0].members.len()).map(|seed| of(&|point| point.members[seed]));
+    let (least, most) = (ours().fold(f64::MAX, f64::min), ours().fold(f64::MIN, f64::max));
+    let theirs = of(&|point| point.level);
+    (theirs - theirs.max(least).min(most)).exp()
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use linmodels::{Exact, Loss, RandomState, SquaredError, Target, Task};
+use linmodels::{Exact, Loss, SquaredError, Target, Task};
 
 /// What stands in the place of the right loss.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,9 +28,8 @@ pub struct Mistaken {
     pub is_measured: bool,
     /// What is added to a probability before its logarithm is taken.
     pub epsilon: f64,
-    /// The targets of the training set, and the source of the draws from them.
-    pub targets: Vec<Target>,
-    pub random: Mutex<RandomState>,
+    /// The targets that [`Formula::RandomTargets`] meets, one after another.
+    pub targets: Mutex<Box<dyn Iterator<Item = Target> + Send>>,
 }
 
 impl Mistaken {
@@ -48,8 +47,8 @@ impl Mistaken {
     }
 
     fn random_target(&self) -> Target {
-        let mut random = self.random.lock().unwrap_or_else(PoisonError::into_inner);
-        self.targets[random.choice(self.targets.len() as u32, 1)[0] as usize]
+        let mut targets = self.targets.lock().unwrap_or_else(PoisonError::into_inner);
+        targets.next().expect("there are epochs without end")
     }
 }
 
@@ -126,9 +125,8 @@ fn a_formula_that_is_measured_has_its_own_gradient() {
         (&Squared, Formula::Signs(3.0, 8.0)),
     ];
     for (right, formula) in cases {
-        let random = Mutex::new(RandomState::new(0));
-        let loss =
-            Mistaken { right, formula, is_measured: true, epsilon: 0.0, targets: vec![], random };
+        let targets = Mutex::new(Box::new(std::iter::empty()) as _);
+        let loss = Mistaken { right, formula, is_measured: true, epsilon: 0.0, targets };
         linmodels::check_gradient(&loss).unwrap();
     }
 }

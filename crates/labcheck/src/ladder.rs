@@ -201,7 +201,10 @@ impl Ladder<'_> {
                 let gaps = curve.until(self.epochs).iter().map(|reading| {
                     let (level, grain) =
                         (level_of(curve, reading), grain(curve, reading, &self.replays.exercise));
-                    (level - ours[reading.epoch - 1]).hypot(grain).min(OVERFLOWED).sqrt()
+                    ((level - ours[reading.epoch - 1]).powi(2) + grain * grain)
+                        .sqrt()
+                        .min(OVERFLOWED)
+                        .sqrt()
                 });
                 // The root keeps spikes from ruling the mean.
                 total += 2.0 * mean(gaps).max(f64::MIN_POSITIVE).ln();

@@ -1,7 +1,9 @@
 //! Curves are compared by their *levels*: the error rate, and the logarithm of C. So higher is always
 //! worse, and the same gap means the same at any size of C.
 
-use linmodels::{History, Key};
+use std::ops::Range;
+
+use linmodels::{Exact, History, Key};
 
 use crate::observed::{Observed, Reading};
 use crate::replays::Exercise;
@@ -10,8 +12,10 @@ use crate::replays::Exercise;
 /// details, such as the size of the last batch, are about this far apart.
 const LEAST_SAMPLES: f64 = 1.0;
 const LEAST_LOG: f64 = 5e-4;
-/// Above this C, the textbook formulas may overflow.
-pub const OVERFLOWS: f64 = 3.0;
+/// Above this C, the textbook formulas may overflow in `exp` or `log`.
+const EXP_OVERFLOWS: f64 = 3.0;
+/// The C at which squares of float32 scores are infinite while the scores themselves are not.
+const SQUARES_OVERFLOW: Range<f64> = 1e33..1e78;
 
 /// The level of a value. One that has overflowed is infinite.
 pub fn level(value: f64, is_accuracy: bool) -> f64 {
@@ -35,6 +39,23 @@ pub fn level_at(replay: &History, curve: &Observed, epoch: usize) -> f64 {
 pub fn level_of(curve: &Observed, reading: &Reading) -> f64 {
     let is_lost = reading.value == 0.0 && !curve.is_accuracy();
     level(if is_lost { reading.resolution / 4.0 } else { reading.value }, curve.is_accuracy())
+}
+
+/// A replay's C at an epoch. One that has overflowed stays as it ended.
+pub fn objective_at(replay: &History, epoch: usize) -> f64 {
+    replay.at(Key::C, epoch).or(replay.last(Key::C)).unwrap_or(f64::NAN)
+}
+
+/// Whether a student's code, in either precision, may print `value` where our float64 C is `c`.
+pub fn may_overflow_to(value: f64, c: f64, exercise: &Exercise) -> bool {
+    match exercise.loss.exact() {
+        _ if value.is_finite() => false,
+        Some(Exact::LeastSquares) if value.is_infinite() => {
+            SQUARES_OVERFLOW.contains(&c) || c > f64::MAX / 1e6
+        }
+        Some(Exact::LeastSquares) => c.is_nan() || c > SQUARES_OVERFLOW.end / 1e8,
+        _ => c.is_nan() || c.abs() > EXP_OVERFLOWS,
+    }
 }
 
 /// How much of a reading's level is lost in rounding.
@@ -70,10 +91,9 @@ pub fn furthest(
     let mut furthest = None;
     for curve in curves {
         for reading in curve.until(epochs) {
-            let c = replay.at(Key::C, reading.epoch).unwrap_or(f64::NAN);
-            let has_overflowed =
-                !c.is_finite() || !reading.value.is_finite() && c.abs() > OVERFLOWS;
-            if has_overflowed && (curve.is_accuracy() || !reading.value.is_finite()) {
+            let c = objective_at(replay, reading.epoch);
+            if curve.is_accuracy() && !c.is_finite() || may_overflow_to(reading.value, c, exercise)
+            {
                 continue;
             }
             let ours = replay.at(curve.key, reading.epoch).unwrap_or(f64::NAN);

@@ -14,6 +14,7 @@ mod formula;
 mod judgement;
 mod ladder;
 mod levels;
+mod naming;
 mod observed;
 mod recipe;
 mod replays;

@@ -16,7 +16,7 @@ use crate::recipe::{Labels, Pixels, Recipe};
 pub const RUNNING_MEAN: Key = Key(Set::Batch, Measure::Objective);
 
 /// The guards that students put in a logarithm. The seeds of a family take turns with them.
-const EPSILONS: [f64; 5] = [1e-12, 1e-9, 1e-15, 1e-10, 1e-7];
+const EPSILONS: [f64; 6] = [1e-12, 1e-9, 1e-15, 1e-10, 1e-7, 1e-8];
 
 /// What the students were asked to train.
 pub struct Exercise<'a> {
@@ -88,6 +88,8 @@ impl Exercise<'_> {
         if recipe.formula == Formula::Right && !recipe.guards_logarithm {
             return self.run_with(recipe, self.loss);
         }
+        let targets = self.problem.train.targets().to_vec();
+        let orders = self.orders(recipe, RandomState::new(!recipe.sgd.seed));
         let mistaken: Box<dyn Loss> = Box::new(Mistaken {
             right: self.loss,
             formula: recipe.formula,
@@ -97,8 +99,7 @@ impl Exercise<'_> {
             } else {
                 0.0
             },
-            targets: self.problem.train.targets().to_vec(),
-            random: Mutex::new(RandomState::new(!recipe.sgd.seed)),
+            targets: Mutex::new(Box::new(orders.flatten().map(move |row| targets[row as usize]))),
         });
         self.run_with(recipe, mistaken)
     }
@@ -133,11 +134,10 @@ impl Exercise<'_> {
         if recipe.zeroes_bias {
             setup.start.bias.fill(0.0);
         }
-        let walked = self.walked(recipe);
-        setup.orders = self.orders(recipe, random, walked);
+        setup.orders = self.orders(recipe, random);
 
         let mut history = recipe.sgd.train_from(&problem, setup)?.curve.history();
-        let (log, batches) = (loss.into_log(), walked.div_ceil(recipe.sgd.batch_size));
+        let (log, batches) = (loss.into_log(), self.walked(recipe).div_ceil(recipe.sgd.batch_size));
         for (epoch, losses) in (1..=history.steps()).zip(log.chunks(batches)) {
             let penalty =
                 history.get(Key::C)[epoch - 1].1 - history.get(Key::TRAIN_LOSS)[epoch - 1].1;
@@ -156,8 +156,8 @@ impl Exercise<'_> {
         if recipe.drops_last_batch && size <= samples { samples / size * size } else { samples }
     }
 
-    fn orders(&self, recipe: Recipe, mut random: RandomState, walked: usize) -> Orders<'static> {
-        let samples = self.samples() as u32;
+    fn orders(&self, recipe: Recipe, mut random: RandomState) -> Orders<'static> {
+        let (samples, walked) = (self.samples() as u32, self.walked(recipe));
         let mut draw = move || {
             let mut order = if recipe.shuffles() {
                 random.permutation(samples)

@@ -22,8 +22,9 @@ const CLEAR: (f64, f64) = (0.7, 4.0);
 /// Random starting weights set whole curves apart, and a few seeds may lie close together by luck.
 const CLEAR_OF_RANDOM_STARTS: f64 = 20.0;
 const MANY_SEEDS: u32 = 10;
-/// A habit must make the points this much likelier, in the mean of the logarithm, to be assumed.
-const HABIT_COST: f64 = 0.05;
+/// A habit or a second mistake must make the points this much likelier, in the mean of the logarithm,
+/// to be assumed.
+const ASSUMPTION_COST: f64 = 0.05;
 
 /// A recipe, and what makes it differ from right code without habits.
 #[derive(Clone, Debug)]
@@ -41,6 +42,8 @@ pub struct Finding {
     pub translation: Translation,
     pub family: Vec<Arc<History>>,
     pub fit: Fit,
+    /// Whether it holds only by the room for one shuffle, and a replay with one shuffle does not.
+    pub is_stretched: bool,
 }
 
 pub struct Search<'a> {
@@ -54,6 +57,11 @@ pub struct Search<'a> {
 impl Candidate {
     pub fn right(recipe: Recipe) -> Self {
         Self { recipe, habits: vec![], mistakes: vec![] }
+    }
+
+    /// How many habits it has, and mistakes after the first.
+    pub fn assumptions(&self) -> usize {
+        self.habits.len() + self.mistakes.len().saturating_sub(1)
     }
 
     /// Whether its mistakes are, or nearly are, just other settings.
@@ -104,6 +112,7 @@ impl Search<'_> {
             translation,
             family,
             fit: Fit::default(),
+            is_stretched: false,
         };
         Ok(readings.into_iter().next().map(finding))
     }
@@ -111,6 +120,14 @@ impl Search<'_> {
     /// How many tolerances these curves are from a replay, at their furthest.
     pub fn tolerances(&self, curves: &[Observed], replay: &History, epochs: usize) -> f64 {
         furthest(curves, replay, epochs, &self.replays.exercise).unwrap_or(f64::INFINITY)
+    }
+
+    /// Whether any one run of the family gives the file point for point.
+    pub fn has_twin(&self, Finding { candidate, family, .. }: &Finding) -> bool {
+        let is_twin = |file: &Translation| {
+            family.iter().any(|run| self.tolerances(&file.curves, run, self.epochs) <= 1.0)
+        };
+        self.translations(candidate.recipe).iter().any(is_twin)
     }
 
     /// Whether the first points of one replay are anywhere near the file's. A wild run spikes, so the
@@ -160,6 +177,19 @@ impl Search<'_> {
         Ok(self.against(candidate, self.family(candidate.recipe, MANY_SEEDS)?))
     }
 
+    /// A smooth file was allowed the room that one shuffle takes. This replays that habit, to see
+    /// whether it gives so smooth a curve, and how likely it makes the file.
+    pub fn with_one_shuffle(&self, mut finding: Finding) -> Result<Finding, Error> {
+        if finding.fit.is_smooth && finding.fit.holds() {
+            let recipe = Recipe { shuffles_once: true, ..finding.candidate.recipe };
+            let family = self.family(recipe, MANY_SEEDS)?;
+            let once = self.fit(&finding.candidate, &finding.translation, &family);
+            finding.fit.cost = finding.fit.cost.min(once.cost);
+            finding.is_stretched = once.is_smooth || !once.holds();
+        }
+        Ok(finding)
+    }
+
     /// The fit to right code at the settings near `place` that suit the file best. `edit` gives the
     /// candidate for a place. Its replays correct the ladder, and the ladder moves them the last bit.
     pub fn at_best_settings(
@@ -198,6 +228,12 @@ impl Search<'_> {
         self.replays.of_each(&recipes, self.epochs)
     }
 
+    fn fit(&self, candidate: &Candidate, file: &Translation, family: &[Arc<History>]) -> Fit {
+        let mut fit = Fit::new(file, family, &self.replays.exercise);
+        fit.cost += ASSUMPTION_COST * (candidate.assumptions() + file.habits.len()) as f64;
+        fit
+    }
+
     /// Of the readings that fit, the likeliest; or if none does, the nearest.
     fn against(&self, candidate: &Candidate, family: Vec<Arc<History>>) -> Finding {
         let mut readings = self.translations(candidate.recipe);
@@ -208,17 +244,21 @@ impl Search<'_> {
             });
         }
         let fits = readings.into_iter().map(|translation| {
-            let mut fit = Fit::new(&translation, &family, &self.replays.exercise);
-            fit.cost += HABIT_COST * translation.habits.len() as f64;
+            let fit = self.fit(candidate, &translation, &family);
             (translation, fit)
         });
         let (translation, fit) =
             fits.min_by(|a, b| rank(&a.1, &b.1)).expect("a file has its plain reading");
-        Finding { candidate: candidate.clone(), translation, family, fit }
+        Finding { candidate: candidate.clone(), translation, family, fit, is_stretched: false }
     }
 }
 
 impl Finding {
+    /// Whether the candidate gives such a curve.
+    pub fn holds(&self) -> bool {
+        self.fit.holds() && !self.is_stretched
+    }
+
     /// Whether more seeds would hardly change the answer.
     pub fn is_clear(&self) -> bool {
         let far =

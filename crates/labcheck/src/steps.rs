@@ -5,11 +5,12 @@ use linmodels::{Error, Key, Problem, Set};
 use crate::case::Case;
 use crate::conventions::Translation;
 use crate::judgement::{Judgement, Settings, Submission, Verdict};
+use crate::naming::{NEAR, Rivals};
 use crate::observed::Observed;
 use crate::recipe::Recipe;
 use crate::replays::{Exercise, Replays};
 use crate::search::{Finding, Search};
-use crate::suspects::{Rivals, Suspects};
+use crate::suspects::Suspects;
 use crate::symptoms::{self, Symptom};
 use crate::wording::{Outcome, judgement};
 
@@ -105,7 +106,10 @@ impl<'a> Checker<'a> {
             .family
             .iter()
             .any(|run| run.last(Key::C).is_none_or(|c| c > 1e3 * self.starts[0]));
-        let rivals = Rivals { right: right.fit.cost, fitted: fitted.fit.cost };
+        let rivals = Rivals {
+            right: right.fit.cost,
+            fitted: if fitted.fit.misfit() < NEAR { fitted.fit.cost } else { f64::INFINITY },
+        };
         let Suspects { named, not_ruled_out } =
             if right_diverges { Suspects::default() } else { case.suspects(|_| true, rivals)? };
         if let Some(mistaken) = named {
@@ -125,18 +129,20 @@ impl<'a> Checker<'a> {
     /// needs that room is right only if nothing else fits it far more closely.
     fn second_opinion(&self, case: &Case, right: Finding) -> Result<Outcome, Error> {
         let needs_room = right.fit.is_smooth || right.candidate.recipe.starts_at_random();
-        let is_closer = |finding: &Finding| finding.fit.cost + FAR_LIKELIER < right.fit.cost;
-        let rivals = Rivals { right: right.fit.cost, fitted: f64::INFINITY };
-        if needs_room
-            && case.is_stated
-            && let Some(mistaken) =
-                case.suspects(|mistake| mistake.is_subtle, rivals)?.named.filter(is_closer)
-        {
-            return Ok(Outcome::new(Verdict::Explained, mistaken));
+        let is_closer =
+            |finding: &Finding, than: &Finding| finding.fit.cost + FAR_LIKELIER < than.fit.cost;
+        if needs_room && case.is_stated {
+            let right = case.search.with_one_shuffle(right.clone())?;
+            let rivals = Rivals { right: right.fit.cost, fitted: f64::INFINITY };
+            let named = case.suspects(|mistake| mistake.is_subtle, rivals)?.named;
+            if let Some(mistaken) = named.filter(|mistaken| is_closer(mistaken, &right)) {
+                return Ok(Outcome::new(Verdict::Explained, mistaken));
+            }
         }
         if right.fit.is_smooth || !case.is_stated && right.fit.misfit() > DOUBTFUL {
             let fitted = case.right_at_any_settings()?;
-            if case.shows_right_code(&fitted) && !fitted.fit.is_smooth && is_closer(&fitted) {
+            if case.shows_right_code(&fitted) && !fitted.fit.is_smooth && is_closer(&fitted, &right)
+            {
                 return Ok(Outcome::new(Verdict::OtherSettings, fitted));
             }
         }

@@ -3,34 +3,16 @@
 use linmodels::Error;
 use rayon::prelude::*;
 
-use crate::case::{Case, TIGHT, UNSTABLE};
-use crate::edits::{Habit, MISTAKES, Mistake};
+use crate::case::{Case, TIGHT, TIGHT_ROOM};
+use crate::edits::{MISTAKES, Mistake};
 use crate::fit::Fit;
+use crate::naming::Rivals;
 use crate::search::{Candidate, Finding, rank};
 
 /// A match point for point says little unless other seeds are this many tolerances away.
 const TELLING: f64 = 3.0;
-/// A family covers almost anything if ln C, or the accuracy, spreads more than this between seeds.
-const WILD: (f64, f64) = (1.0, 0.12);
-/// A mistake must be this much likelier than any other, in the mean of the logarithm, to be named.
-const UNIQUE: f64 = 0.1;
-/// A mistake must be this much likelier than right code. Fitted settings must in turn be this much
-/// likelier than the mistake to clear a file of it: they have two free numbers, and it has none.
-const LIKELIER: f64 = 0.3;
-/// A wide family covers a great deal once it has a habit or a second mistake too. It must then be this
-/// much likelier than fitted settings.
-const PLAINLY: f64 = 1.5;
-/// The first points of a tight family must be this much nearer to the file than those of any other.
-const TIGHT_ROOM: f64 = 0.2;
 /// How many of the nearest mistakes are tried again with a habit or a second mistake.
 const TRIED_AGAIN: usize = 2;
-
-/// The costs of the nearest right code, whether it fits or not: at the case's settings, and at any.
-#[derive(Clone, Copy)]
-pub struct Rivals {
-    pub right: f64,
-    pub fitted: f64,
-}
 
 /// What the mistakes make of a file.
 #[derive(Default)]
@@ -72,8 +54,10 @@ impl Case<'_> {
         rivals: Rivals,
     ) -> Result<Suspects, Error> {
         let mut findings = self.nearest(&self.mistaken(wanted))?;
-        if !findings.iter().any(|finding| finding.fit.holds_strictly()) {
-            let nearest = findings.iter().take(TRIED_AGAIN).map(|finding| &finding.candidate);
+        if self.named(&findings, rivals).is_none() {
+            let mut nearest: Vec<_> = findings.iter().collect();
+            nearest.sort_by(|a, b| a.fit.cost.total_cmp(&b.fit.cost));
+            let nearest = nearest.iter().take(TRIED_AGAIN).map(|finding| &finding.candidate);
             let pairs: Vec<_> = nearest
                 .clone()
                 .flat_map(|first| self.with_another(first, |second| second.is_subtle))
@@ -83,19 +67,17 @@ impl Case<'_> {
             }
             let mut habits: Vec<_> =
                 nearest.flat_map(|first| first.with_habits().into_iter().skip(1)).collect();
-            // The other habits change a curve more than a subtle mistake does, and so can pass for one.
-            habits.retain(|with| {
-                !with.mistakes[0].is_subtle || with.habits == [Habit::DROPPED_LAST_BATCH]
-            });
+            // One shuffle is allowed for in the fit itself.
+            habits.retain(|with| !with.recipe.shuffles_once);
             for candidates in [habits, pairs] {
-                if self.is_stated && !findings.iter().any(|finding| finding.fit.holds_strictly()) {
+                if self.is_stated && self.named(&findings, rivals).is_none() {
                     findings.extend(self.nearest(&candidates)?);
+                    findings.sort_by(|a, b| rank(&a.fit, &b.fit));
                 }
             }
         }
-        findings.sort_by(|a, b| rank(&a.fit, &b.fit));
 
-        let named = self.likeliest(&findings).filter(|best| self.may_name(best, rivals));
+        let named = self.named(&findings, rivals);
         let mut not_ruled_out = Vec::new();
         for &mistake in findings
             .iter()
@@ -111,51 +93,6 @@ impl Case<'_> {
         Ok(Suspects { named: named.cloned(), not_ruled_out })
     }
 
-    /// The best of the ranked `findings`, if it fits and stands out from every other mistake.
-    fn likeliest<'f>(&self, findings: &'f [Finding]) -> Option<&'f Finding> {
-        let nameable = || {
-            findings
-                .iter()
-                .filter(|finding| self.is_stated || !finding.candidate.is_like_settings())
-        };
-        let best = nameable().find(|finding| finding.fit.holds_strictly())?;
-        let is_stuck = !best.translation.moves();
-        let is_rival = |other: &Finding| {
-            other.candidate.mistakes[0] != best.candidate.mistakes[0]
-                && (other.fit.cost <= best.fit.cost + UNIQUE || is_stuck && other.fit.holds())
-        };
-        (!nameable().any(is_rival)).then_some(best)
-    }
-
-    /// Whether a mistake's replay fits closely in its own right.
-    fn may_name(
-        &self,
-        Finding { fit, candidate, translation, .. }: &Finding,
-        rivals: Rivals,
-    ) -> bool {
-        // Unless settings are stated, a file may have come from any.
-        let is_close = fit.spreads_less_than(if self.is_stated { WILD } else { TIGHT });
-        let has_evidence = fit.losses > 0 || translation.loss().is_none();
-
-        // Right code with a column of ones penalises the bias, which then nearly vanishes.
-        let may_be_penalised_bias = !candidate.recipe.bias && candidate.recipe.l2 > 0.0;
-        let is_wide = !fit.spreads_less_than(UNSTABLE);
-        let allowance =
-            if is_wide && (candidate.mistakes.len() > 1 || !translation.habits.is_empty()) {
-                -PLAINLY
-            } else if candidate.is_like_settings() {
-                2.0 * LIKELIER
-            } else if is_wide {
-                0.0
-            } else {
-                LIKELIER
-            };
-        is_close
-            && has_evidence
-            && !may_be_penalised_bias
-            && fit.cost <= (rivals.fitted + allowance).min(rivals.right - LIKELIER)
-    }
-
     /// The fits of those candidates that are anywhere near, the best first.
     fn nearest(&self, candidates: &[Candidate]) -> Result<Vec<Finding>, Error> {
         let room = if self.is_stated { 1.0 } else { TIGHT_ROOM };
@@ -169,13 +106,14 @@ impl Case<'_> {
             let rough = self.search.roughly(candidate)?;
             // An accusation never rests on a few seeds.
             let is_far = rough.is_clear() && !rough.fit.holds();
+            let may_be_tight = rough.fit.spreads_less_than((2.0 * TIGHT.0, 2.0 * TIGHT.1));
             let is_nameless = !self.is_stated
-                && (candidate.is_like_settings() || !rough.fit.spreads_less_than(UNSTABLE));
-            Ok(Some(if is_far || is_nameless {
-                rough
-            } else {
-                self.search.thoroughly(candidate)?
-            }))
+                && (candidate.is_like_settings() || rough.fit.is_smooth || !may_be_tight);
+            if is_far || is_nameless {
+                return Ok(Some(rough));
+            }
+            let close = self.search.thoroughly(candidate)?;
+            Ok(Some(if self.is_stated { self.search.with_one_shuffle(close)? } else { close }))
         };
         let findings: Result<Vec<_>, Error> =
             candidates.par_iter().with_max_len(1).map(fit).collect();

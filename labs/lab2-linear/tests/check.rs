@@ -13,3 +13,15 @@ fn curves_as_students_make_them() {
     lab.assert_check("diverged.csv", "", "pass=false symptoms=diverged mistake=null");
     lab.assert_check("diverged.csv", "--lr 0.1", "pass=false symptoms=diverged mistake=null");
 }
+
+#[test]
+fn an_overflow_names_a_mistake_only_if_it_shows_its_pace() {
+    let lab = lab();
+    lab.assert_check("flipped-to-infinity.csv", "", "mistake=flipped-sign");
+    lab.assert_check("nan-throughout.csv", "", "mistake=null not_ruled_out=unscaled-pixels");
+}
+
+#[test]
+fn random_starting_weights_are_allowed_for_at_a_low_rate() {
+    lab().assert_check("slow-from-random.csv", "", "verdict=consistent habits=small-init");
+}

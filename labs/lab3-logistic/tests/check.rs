@@ -174,3 +174,9 @@ fn a_folder_is_marked_student_by_student() {
     // A flag beats the file.
     assert_eq!(lab.json("--lr 0.002 --check export", 2)["checks"][1]["pass"], true);
 }
+
+#[test]
+fn a_mistake_is_named_in_code_that_shuffles_once() {
+    let expected = "mistake=labels-shuffled-apart habits=one-shuffle";
+    lab().assert_check("labels-apart-once.csv", "", expected);
+}

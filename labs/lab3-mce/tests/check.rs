@@ -16,3 +16,15 @@ fn curves_as_students_make_them() {
     lab.assert_check("zero-one-targets.csv", "", "mistake=wrong-targets");
     lab.assert_check("labels-apart.csv", "", "mistake=labels-shuffled-apart");
 }
+
+#[test]
+fn a_model_that_does_not_learn_is_explained() {
+    let lab = lab();
+    lab.assert_check("stuck-at-ones.csv", "", "mistake=ones-init habits=negated-loss");
+    lab.assert_check("flipped-error-rates.csv", "", "mistake=flipped-sign habits=error-rates");
+}
+
+#[test]
+fn a_wide_family_does_not_take_in_an_unlisted_bug() {
+    lab().assert_check("extra-slope.csv", "", "pass=false mistake=null");
+}

@@ -1,0 +1,84 @@
+//! When a mistake may be named: it fits closely in its own right, and nothing else does.
+
+use linmodels::Exact;
+
+use crate::case::{Case, TIGHT, UNSTABLE};
+use crate::search::Finding;
+
+/// A family covers almost anything if ln C, or the accuracy, spreads more than this between seeds.
+const WILD: (f64, f64) = (1.0, 0.2);
+/// A family that spreads more than this still covers a great deal, and is allowed only one assumption.
+const LOOSE: (f64, f64) = (UNSTABLE.0, 0.03);
+/// A family that just fails to fit is still a rival. Beyond this misfit it is none.
+pub const NEAR: f64 = 1.5;
+/// A mistake must be this much likelier than any other, in the mean of the logarithm, to be named.
+const UNIQUE: f64 = 0.1;
+/// A mistake must be this much likelier than right code. Fitted settings must in turn be this much
+/// likelier than the mistake to clear a file of it: they have two free numbers, and it has none.
+const LIKELIER: f64 = 0.3;
+
+/// The costs of the nearest right code: at the case's settings, and at any.
+#[derive(Clone, Copy)]
+pub struct Rivals {
+    pub right: f64,
+    pub fitted: f64,
+}
+
+impl Case<'_> {
+    /// The best of the ranked `findings`, if the file shows it.
+    pub fn named<'f>(&self, findings: &'f [Finding], rivals: Rivals) -> Option<&'f Finding> {
+        let is_nameable = |found: &&Finding| self.is_stated || !found.candidate.is_like_settings();
+        let best = findings.iter().filter(is_nameable).find(|finding| finding.holds())?;
+        let has_rival = findings.iter().filter(is_nameable).any(|other| self.rivals(other, best));
+        let is_shown = self.has_evidence(best) && self.is_close(best) && beats(best, rivals);
+        (is_shown && !has_rival).then_some(best)
+    }
+
+    /// Whether the file says enough to tell one mistake from another.
+    fn has_evidence(&self, Finding { fit, candidate, translation, .. }: &Finding) -> bool {
+        // Right code with a column of ones penalises the bias, which then nearly vanishes.
+        if !candidate.recipe.bias && candidate.recipe.l2 > 0.0 {
+            return false;
+        }
+        let Some(loss) = translation.loss().filter(|_| fit.losses == 0) else { return true };
+        // `inf` shows how fast squares blew up, but whatever is faster still ends in the same `nan`.
+        let is_squared = self.search.replays.exercise.loss.exact() == Some(Exact::LeastSquares);
+        self.is_stated && is_squared && loss.readings[0].value.is_infinite()
+    }
+
+    /// Whether the family covers little but the file.
+    fn is_close(&self, Finding { fit, candidate, translation, .. }: &Finding) -> bool {
+        // One shuffle makes a run smooth, but never stuck. And a file without settings may come from any.
+        if fit.is_smooth && !(self.is_stated && translation.moves()) {
+            return false;
+        }
+        let assumptions =
+            candidate.assumptions() + translation.guesses() + usize::from(fit.is_smooth);
+        match self.is_stated {
+            false => fit.spreads_less_than(TIGHT),
+            true => fit.spreads_less_than(if assumptions > 1 { LOOSE } else { WILD }),
+        }
+    }
+
+    /// Whether another mistake explains the file about as well.
+    fn rivals(&self, other: &Finding, best: &Finding) -> bool {
+        if other.candidate.mistakes[0] == best.candidate.mistakes[0] {
+            return false;
+        }
+        let is_as_likely = other.fit.misfit() < NEAR && other.fit.cost <= best.fit.cost + UNIQUE;
+        // A family's middle hides the few seeds that get stuck.
+        is_as_likely || !best.translation.moves() && self.search.has_twin(other)
+    }
+}
+
+/// Whether a mistake is likelier than right code.
+fn beats(Finding { fit, candidate, .. }: &Finding, rivals: Rivals) -> bool {
+    let allowance = if candidate.is_like_settings() {
+        2.0 * LIKELIER
+    } else if fit.spreads_less_than(UNSTABLE) {
+        LIKELIER
+    } else {
+        0.0
+    };
+    fit.cost <= (rivals.fitted + allowance).min(rivals.right - LIKELIER)
+}
