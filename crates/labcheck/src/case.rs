@@ -23,6 +23,9 @@ pub const UNSTABLE: (f64, f64) = (0.25, 0.06);
 pub const TIGHT: (f64, f64) = (0.02, 0.02);
 /// The first points of a tight family must be this much nearer to the file than those of any other.
 pub const TIGHT_ROOM: f64 = 0.2;
+/// Random starting weights and free settings together cover many wrong curves. Nearly all the right
+/// ones are within this misfit.
+const WITH_RANDOM_START: f64 = 0.7;
 /// A run that learns brings C below this share of where it starts.
 const LEARNED: f64 = 0.98;
 /// The batch size still decides the last batch, and at a high rate the first steps. So these sizes
@@ -94,10 +97,7 @@ impl Case<'_> {
             return Ok(best);
         }
         best = self.search.closely(best)?;
-        // One shuffle is allowed for in the fit itself.
-        for candidate in
-            best.candidate.with_habits().iter().skip(1).filter(|c| !c.recipe.shuffles_once)
-        {
+        for candidate in best.candidate.with_habits().iter().skip(1) {
             let is_settled =
                 best.fit.holds() && (!best.fit.is_smooth || !candidate.recipe.drops_last_batch);
             // At a low rate, starting weights set a curve far apart from runs that hardly differ.
@@ -161,7 +161,9 @@ impl Case<'_> {
         let is_stable = mean(objectives.map(|point| point.1)) < self.search.start;
         // One shuffle and another way to measure C can together pass a slow, smooth run off as a noisy one.
         let is_stretched = finding.fit.is_smooth && finding.translation.guesses() > 0;
-        finding.fit.holds()
+        let limit =
+            if finding.candidate.recipe.starts_at_random() { WITH_RANDOM_START } else { 1.0 };
+        finding.fit.misfit() <= limit
             && finding.fit.spreads_less_than(if is_stretched { TIGHT } else { UNSTABLE })
             && learns
             && is_stable

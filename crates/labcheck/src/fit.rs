@@ -29,6 +29,8 @@ const STRAY: Range<f64> = -15.0..200.0;
 /// A curve that zigzags this many times more than any run of a family, or less, is not like it.
 const ROUGHER: f64 = 3.0;
 const SMOOTHER: f64 = 2.2;
+/// A curve may cost this much more than any run of the family. One right curve in a hundred goes beyond.
+const SURPRISE: f64 = 2.0;
 /// A spike raises ln C, or the error rate, by this much.
 const SPIKE: (f64, f64) = (1.0, 0.15);
 /// If a larger share of a family's points are spikes, they can fill most of a stretch by luck. Then
@@ -50,6 +52,8 @@ pub struct Fit {
     pub cost: f64,
     /// Whether C is far smoother than the family's, as it is when all epochs share one order.
     pub is_smooth: bool,
+    /// Whether C zigzags far more than the family's, even if by too little to spoil the fit.
+    pub is_rough: bool,
     /// The family's usual spread in ln C, relative to ln C itself where that is above 5.
     pub loss_spread: f64,
     /// Its usual spread in accuracy.
@@ -115,7 +119,9 @@ impl Fit {
             if curve.is_accuracy() {
                 fit.accuracy_spread = median(points.iter().map(|point| point.noise));
             } else {
-                fit.is_smooth = roughness(points, |point| point.precision) < 1.0 / SMOOTHER;
+                let roughness = roughness(points, |point| point.precision);
+                (fit.is_smooth, fit.is_rough) =
+                    (roughness < 1.0 / SMOOTHER, roughness > 2.0 * SMOOTHER);
                 fit.loss_spread =
                     median(points.iter().map(|point| point.noise / (point.middle / 5.0).max(1.0)));
                 fit.losses = points.len();
@@ -124,6 +130,9 @@ impl Fit {
 
         for (curve, points) in &all {
             let mut worst = misfit(points, fit.is_smooth);
+            if !fit.is_smooth {
+                worst = worst.max(surprise(points) / SURPRISE);
+            }
             // The same weights make all three curves, so much of their noise cancels between them.
             if curve.key != Key::A && all[0].0.key == Key::A && fit.curves[0].1 <= 1.0 {
                 let a = if curve.is_accuracy() { all[0].1.clone() } else { logarithms(&all[0].1) };
@@ -143,6 +152,11 @@ impl Fit {
 
     pub fn holds(&self) -> bool {
         self.misfit() <= 1.0
+    }
+
+    /// Whether it holds without the room that one shuffle is given.
+    pub fn holds_strictly(&self) -> bool {
+        self.holds() && !self.is_smooth
     }
 
     /// Whether the family's spreads in ln C and in accuracy are within these.
@@ -221,6 +235,16 @@ fn innovations(points: &[Point]) -> Vec<Point> {
     } else {
         [&points[..1], &steps].concat()
     }
+}
+
+/// How much less likely the file is than the least likely of the family's own runs.
+fn surprise(points: &[Point]) -> f64 {
+    let news = innovations(points);
+    let cost =
+        |level: &dyn Fn(&Point) -> f64| mean(news.iter().map(|point| point.cost(level(point))));
+    let seeds = 0..news.first().map_or(0, |point| point.members.len());
+    let ours = seeds.map(|seed| cost(&|point| point.members[seed])).reduce(f64::max);
+    ours.map_or(0.0, |ours| cost(&|point| point.level) - ours)
 }
 
 fn with_middle_and_noise(mut points: Vec<Point>) -> Vec<Point> {

@@ -3,12 +3,15 @@
 use linmodels::Exact;
 
 use crate::case::{Case, TIGHT, UNSTABLE};
+use crate::observed::Observed;
 use crate::search::Finding;
 
 /// A family covers almost anything if ln C, or the accuracy, spreads more than this between seeds.
 const WILD: (f64, f64) = (1.0, 0.2);
 /// A family that spreads more than this still covers a great deal, and is allowed only one assumption.
-const LOOSE: (f64, f64) = (UNSTABLE.0, 0.03);
+const LOOSE: (f64, f64) = (UNSTABLE.0, 0.015);
+/// The edge of an unstable family takes in too many other bugs.
+const WELL_INSIDE: f64 = 0.9;
 /// A family that just fails to fit is still a rival. Beyond this misfit it is none.
 pub const NEAR: f64 = 1.5;
 /// A mistake must be this much likelier than any other, in the mean of the logarithm, to be named.
@@ -28,7 +31,8 @@ impl Case<'_> {
     /// The best of the ranked `findings`, if the file shows it.
     pub fn named<'f>(&self, findings: &'f [Finding], rivals: Rivals) -> Option<&'f Finding> {
         let is_nameable = |found: &&Finding| self.is_stated || !found.candidate.is_like_settings();
-        let best = findings.iter().filter(is_nameable).find(|finding| finding.holds())?;
+        let best =
+            findings.iter().filter(is_nameable).find(|finding| finding.fit.holds_strictly())?;
         let has_rival = findings.iter().filter(is_nameable).any(|other| self.rivals(other, best));
         let is_shown = self.has_evidence(best) && self.is_close(best) && beats(best, rivals);
         (is_shown && !has_rival).then_some(best)
@@ -40,6 +44,10 @@ impl Case<'_> {
         if !candidate.recipe.bias && candidate.recipe.l2 > 0.0 {
             return false;
         }
+        // With one shuffle C only drifts, as it does in any model that gives one class throughout.
+        if candidate.recipe.shuffles_once && !translation.accuracy().is_some_and(Observed::moves) {
+            return false;
+        }
         let Some(loss) = translation.loss().filter(|_| fit.losses == 0) else { return true };
         // `inf` shows how fast squares blew up, but whatever is faster still ends in the same `nan`.
         let is_squared = self.search.replays.exercise.loss.exact() == Some(Exact::LeastSquares);
@@ -48,15 +56,17 @@ impl Case<'_> {
 
     /// Whether the family covers little but the file.
     fn is_close(&self, Finding { fit, candidate, translation, .. }: &Finding) -> bool {
-        // One shuffle makes a run smooth, but never stuck. And a file without settings may come from any.
-        if fit.is_smooth && !(self.is_stated && translation.moves()) {
+        if fit.is_rough || !fit.spreads_less_than(UNSTABLE) && fit.misfit() > WELL_INSIDE {
             return false;
         }
-        let assumptions =
-            candidate.assumptions() + translation.guesses() + usize::from(fit.is_smooth);
-        match self.is_stated {
-            false => fit.spreads_less_than(TIGHT),
-            true => fit.spreads_less_than(if assumptions > 1 { LOOSE } else { WILD }),
+        let assumptions = candidate.assumptions() + translation.guesses();
+        if !self.is_stated {
+            // The file may have come from any settings.
+            fit.spreads_less_than(TIGHT)
+        } else if !translation.moves() {
+            fit.spreads_less_than((WILD.0, LOOSE.1))
+        } else {
+            fit.spreads_less_than(if assumptions > 1 { LOOSE } else { WILD })
         }
     }
 
@@ -65,7 +75,8 @@ impl Case<'_> {
         if other.candidate.mistakes[0] == best.candidate.mistakes[0] {
             return false;
         }
-        let is_as_likely = other.fit.misfit() < NEAR && other.fit.cost <= best.fit.cost + UNIQUE;
+        let is_near = other.fit.misfit() < NEAR && !other.fit.is_smooth;
+        let is_as_likely = is_near && other.fit.cost <= best.fit.cost + UNIQUE;
         // A family's middle hides the few seeds that get stuck.
         is_as_likely || !best.translation.moves() && self.search.has_twin(other)
     }

@@ -42,8 +42,6 @@ pub struct Finding {
     pub translation: Translation,
     pub family: Vec<Arc<History>>,
     pub fit: Fit,
-    /// Whether it holds only by the room for one shuffle, and a replay with one shuffle does not.
-    pub is_stretched: bool,
 }
 
 pub struct Search<'a> {
@@ -112,7 +110,6 @@ impl Search<'_> {
             translation,
             family,
             fit: Fit::default(),
-            is_stretched: false,
         };
         Ok(readings.into_iter().next().map(finding))
     }
@@ -177,17 +174,16 @@ impl Search<'_> {
         Ok(self.against(candidate, self.family(candidate.recipe, MANY_SEEDS)?))
     }
 
-    /// A smooth file was allowed the room that one shuffle takes. This replays that habit, to see
-    /// whether it gives so smooth a curve, and how likely it makes the file.
-    pub fn with_one_shuffle(&self, mut finding: Finding) -> Result<Finding, Error> {
-        if finding.fit.is_smooth && finding.fit.holds() {
-            let recipe = Recipe { shuffles_once: true, ..finding.candidate.recipe };
-            let family = self.family(recipe, MANY_SEEDS)?;
-            let once = self.fit(&finding.candidate, &finding.translation, &family);
-            finding.fit.cost = finding.fit.cost.min(once.cost);
-            finding.is_stretched = once.is_smooth || !once.holds();
+    /// A smooth file is allowed the room that one shuffle takes. This replays the habit itself, which
+    /// shows whether it gives so smooth a curve, and how likely it makes the file.
+    pub fn with_one_shuffle(&self, finding: &Finding) -> Result<Option<Finding>, Error> {
+        if !finding.fit.is_smooth || !finding.fit.holds() {
+            return Ok(None);
         }
-        Ok(finding)
+        let mut candidate = finding.candidate.clone();
+        candidate.recipe.shuffles_once = true;
+        candidate.habits.push(Habit::ONE_SHUFFLE);
+        self.thoroughly(&candidate).map(Some)
     }
 
     /// The fit to right code at the settings near `place` that suit the file best. `edit` gives the
@@ -249,16 +245,11 @@ impl Search<'_> {
         });
         let (translation, fit) =
             fits.min_by(|a, b| rank(&a.1, &b.1)).expect("a file has its plain reading");
-        Finding { candidate: candidate.clone(), translation, family, fit, is_stretched: false }
+        Finding { candidate: candidate.clone(), translation, family, fit }
     }
 }
 
 impl Finding {
-    /// Whether the candidate gives such a curve.
-    pub fn holds(&self) -> bool {
-        self.fit.holds() && !self.is_stretched
-    }
-
     /// Whether more seeds would hardly change the answer.
     pub fn is_clear(&self) -> bool {
         let far =

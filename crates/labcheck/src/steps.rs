@@ -128,20 +128,23 @@ impl<'a> Checker<'a> {
     /// One shuffle and random starting weights widen the band of right runs a great deal. A file that
     /// needs that room is right only if nothing else fits it far more closely.
     fn second_opinion(&self, case: &Case, right: Finding) -> Result<Outcome, Error> {
-        let needs_room = right.fit.is_smooth || right.candidate.recipe.starts_at_random();
-        let is_closer =
-            |finding: &Finding, than: &Finding| finding.fit.cost + FAR_LIKELIER < than.fit.cost;
+        let recipe = right.candidate.recipe;
+        let needs_room = right.fit.is_smooth || recipe.shuffles_once || recipe.starts_at_random();
+        let is_closer = |finding: &Finding, cost: f64| finding.fit.cost + FAR_LIKELIER < cost;
         if needs_room && case.is_stated {
-            let right = case.search.with_one_shuffle(right.clone())?;
-            let rivals = Rivals { right: right.fit.cost, fitted: f64::INFINITY };
+            let once = case.search.with_one_shuffle(&right)?;
+            let cost = once.map_or(f64::INFINITY, |once| once.fit.cost).min(right.fit.cost);
+            let rivals = Rivals { right: cost, fitted: f64::INFINITY };
             let named = case.suspects(|mistake| mistake.is_subtle, rivals)?.named;
-            if let Some(mistaken) = named.filter(|mistaken| is_closer(mistaken, &right)) {
+            if let Some(mistaken) = named.filter(|mistaken| is_closer(mistaken, cost)) {
                 return Ok(Outcome::new(Verdict::Explained, mistaken));
             }
         }
         if right.fit.is_smooth || !case.is_stated && right.fit.misfit() > DOUBTFUL {
             let fitted = case.right_at_any_settings()?;
-            if case.shows_right_code(&fitted) && !fitted.fit.is_smooth && is_closer(&fitted, &right)
+            if case.shows_right_code(&fitted)
+                && !fitted.fit.is_smooth
+                && is_closer(&fitted, right.fit.cost)
             {
                 return Ok(Outcome::new(Verdict::OtherSettings, fitted));
             }

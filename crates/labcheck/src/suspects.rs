@@ -55,7 +55,8 @@ impl Case<'_> {
     ) -> Result<Suspects, Error> {
         let mut findings = self.nearest(&self.mistaken(wanted))?;
         if self.named(&findings, rivals).is_none() {
-            let mut nearest: Vec<_> = findings.iter().collect();
+            let mut nearest: Vec<_> =
+                findings.iter().filter(|found| found.candidate.habits.is_empty()).collect();
             nearest.sort_by(|a, b| a.fit.cost.total_cmp(&b.fit.cost));
             let nearest = nearest.iter().take(TRIED_AGAIN).map(|finding| &finding.candidate);
             let pairs: Vec<_> = nearest
@@ -65,10 +66,8 @@ impl Case<'_> {
             if let Some(named) = self.first_match(&pairs)? {
                 return Ok(Suspects { named: Some(named), not_ruled_out: vec![] });
             }
-            let mut habits: Vec<_> =
+            let habits: Vec<_> =
                 nearest.flat_map(|first| first.with_habits().into_iter().skip(1)).collect();
-            // One shuffle is allowed for in the fit itself.
-            habits.retain(|with| !with.recipe.shuffles_once);
             for candidates in [habits, pairs] {
                 if self.is_stated && self.named(&findings, rivals).is_none() {
                     findings.extend(self.nearest(&candidates)?);
@@ -101,7 +100,7 @@ impl Case<'_> {
             if !candidate.recipe.shuffles()
                 || !self.search.is_worth_replaying(candidate.recipe, room)?
             {
-                return Ok(None);
+                return Ok(vec![]);
             }
             let rough = self.search.roughly(candidate)?;
             // An accusation never rests on a few seeds.
@@ -110,10 +109,11 @@ impl Case<'_> {
             let is_nameless = !self.is_stated
                 && (candidate.is_like_settings() || rough.fit.is_smooth || !may_be_tight);
             if is_far || is_nameless {
-                return Ok(Some(rough));
+                return Ok(vec![rough]);
             }
             let close = self.search.thoroughly(candidate)?;
-            Ok(Some(if self.is_stated { self.search.with_one_shuffle(close)? } else { close }))
+            let once = if self.is_stated { self.search.with_one_shuffle(&close)? } else { None };
+            Ok([close].into_iter().chain(once).collect())
         };
         let findings: Result<Vec<_>, Error> =
             candidates.par_iter().with_max_len(1).map(fit).collect();

@@ -136,7 +136,7 @@ fn habits(finding: &Finding, is_exact: bool) -> Vec<Habit> {
     let is_rounded = readings.iter().any(|reading| reading.resolution > 1e-4 * reading.value.abs());
     let seen = [
         (!is_exact, Habit::OTHER_GENERATOR),
-        (finding.fit.is_smooth, Habit::ONE_SHUFFLE),
+        (finding.fit.is_smooth && !finding.candidate.recipe.shuffles_once, Habit::ONE_SHUFFLE),
         (is_rounded, Habit::ROUNDED),
     ];
     let seen = seen.into_iter().filter(|seen| seen.0).map(|seen| seen.1);
