@@ -4,30 +4,23 @@ Arguments, if any, are words that a row's name must contain. The status is 1 if 
 """
 
 import json
-import os
 import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import astuple, dataclass
+from collections.abc import Callable
+from dataclasses import astuple
 from functools import cache, partial
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import peers
 from commands import binaries, run
+from edge_peers import edge_peers
 from numpy_labs import FASHION, MNIST, ROOT, Array, Data, Sgd, deskew, flat, load
+from racing import FOLDER, Result, library, race, timed
 
-SCRATCH = tempfile.TemporaryDirectory()
-FOLDER = Path(SCRATCH.name)
 WHOLE_SET = 10**9
-
-# One timing: the seconds, and the answer.
-Trial = Callable[[], tuple[float, float]]
 
 
 def transformed(data: Data, change: Callable[[Array], Array]) -> Data:
@@ -61,6 +54,18 @@ def at_64(images: Array) -> Array:
     return np.ascontiguousarray(images[:, source][:, :, source])
 
 
+def with_noise(images: Array) -> Array:
+    """A table of real values, none of which is 0 or a whole number of 255ths."""
+    return np.asarray(flat(images) / 255 + np.random.default_rng(len(images)).normal(0, 0.02, (len(images), 784)))
+
+
+def housing() -> Data:
+    """The standardised table. The first 100 rows also serve as a test set."""
+    table = np.loadtxt(MNIST / "boston.csv", delimiter=",", skiprows=1)
+    x, y = (table[:, :-1] - table[:, :-1].mean(0)) / table[:, :-1].std(0), table[:, -1]
+    return Data(x, y, x[:100], y[:100])
+
+
 def dataset(name: str, binary: bool) -> Data:
     data = load(FASHION if name == "Fashion-MNIST" else MNIST)
     if binary:
@@ -70,73 +75,15 @@ def dataset(name: str, binary: bool) -> Data:
         "47 classes": lambda: with_47_classes(data),
         "8 × 8": lambda: transformed(data, at_8),
         "64 × 64": lambda: transformed(data, at_64),
+        "real values": lambda: transformed(data, with_noise),
         "500 samples": lambda: Data(data.x_train[:500], data.y_train[:500], data.x_test[:100], data.y_test[:100]),
         "600,000 samples": lambda: with_600_000(data),
     }
     return variants.get(name, lambda: data)()
 
 
-@contextmanager
-def library(data: Data, job: dict[str, object], simd: str = "") -> Iterator[Trial]:
-    """Trials of the Rust library, in a process that already holds the images."""
-    data.save(FOLDER / "data.npz")
-    command = [binaries() / "bench-driver", FOLDER / "data.npz"]
-    environment = os.environ | {"LINEAR_LABS_SIMD": simd}
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment) as driver:
-
-        def trial() -> tuple[float, float]:
-            assert driver.stdin and driver.stdout
-            print(json.dumps({"l2": 0, "l1": 0} | job), file=driver.stdin, flush=True)
-            reply = json.loads(driver.stdout.readline())
-            return reply["seconds"], reply["answer"]
-
-        assert driver.stdout and driver.stdout.readline()
-        yield trial
-
-
-def timed(work: Callable[[], float]) -> tuple[float, float]:
-    start = time.perf_counter()
-    answer = work()
-    return time.perf_counter() - start, answer
-
-
-@dataclass
-class Result:
-    ours: float
-    peer: str
-    theirs: float
-
-
-def race(ours: Trial, rivals: peers.Peers, tolerance: float = 1e-4) -> Result:
-    """Median times of ours and of the fastest peer, in turns, after a run to warm each up."""
-    warm = {name: timed(rival)[0] for name, rival in rivals.items()}
-    if len(rivals) > 1:
-        warm = {name: timed(rivals[name])[0] for name in warm if warm[name] < 3 * min(warm.values()) + 3}
-    fastest = min(warm, key=lambda name: warm[name])
-    ours()
-    our_times, their_times = [], []
-    for _ in range(3 if warm[fastest] > 2 else 5):
-        times, expected = burst(partial(timed, rivals[fastest]))
-        their_times += times
-        times, answer = burst(ours)
-        our_times += times
-        if not abs(answer / expected - 1) <= tolerance:
-            raise AssertionError(f"ours gives {answer}, but {fastest} gives {expected}")
-    return Result(float(np.median(our_times)), fastest, float(np.median(their_times)))
-
-
-def burst(trial: Trial) -> tuple[list[float], float]:
-    """The times of at least 0.2 s of trials, and their answer."""
-    time.sleep(0.2)  # OpenBLAS's threads spin for a while before they give up their cores.
-    times: list[float] = []
-    while sum(times) < 0.2:
-        seconds, answer = trial()
-        times.append(seconds)
-    return times, answer
-
-
 def sgd_row(name: str, sgd: Sgd, simd: str = "") -> Result:
-    data = dataset(name, sgd.loss == "logistic")
+    data = housing() if name == "housing" else dataset(name, sgd.loss == "logistic")
     with library(data, {"task": sgd.loss, "sgd": astuple(sgd)[1:5]}, simd) as ours:
         return race(ours, peers.sgd_peers(peers.Ready(data), sgd))
 
@@ -159,6 +106,12 @@ def deskew_row() -> Result:
         return race(ours, {"NumPy": lambda: float(deskew(data.x_train).sum())})
 
 
+def edges_row() -> Result:
+    data = load()
+    with library(data, {"task": "edges"}) as ours:
+        return race(ours, edge_peers(np.concatenate([data.x_train, data.x_test])))
+
+
 def csv_row() -> Result:
     data, path = load(), FOLDER / "train.csv"
     table = pd.DataFrame(flat(data.x_train)).add_prefix("pixel")
@@ -176,9 +129,45 @@ def csv_row() -> Result:
     return race(partial(timed, ours), rivals)
 
 
+def runs_of(lab: str, *flags: object) -> Any:
+    return run(lab, "--out", FOLDER / lab, *flags)["runs"]
+
+
 def command(lab: str, run_name: str) -> float:
-    runs = run(lab, "--out", FOLDER / lab)["runs"]
-    return float(next(entry["objective"] for entry in runs if entry["name"] == run_name))
+    return float(next(entry["objective"] for entry in runs_of(lab) if entry["name"] == run_name))
+
+
+def cross_validation_row() -> Result:
+    values = np.logspace(-4, 4, 10)
+
+    def ours() -> float:
+        runs = runs_of("lab3-logistic", "--solver", "exact", "--folds", 5, "--sklearn-c", ",".join(map(str, values)))
+        return float(max(entry["validation_accuracy"] for entry in runs))
+
+    rivals = peers.cross_validation_peers(peers.Ready(dataset("MNIST", binary=True)), values)
+    return race(partial(timed, ours), rivals, tolerance=1e-3)
+
+
+def lasso_path_row() -> Result:
+    values = np.geomspace(1e-1, 1e-4, 30)
+
+    def ours() -> float:
+        return float(runs_of("lab2-linear", "--solver", "exact", "--l1", ",".join(map(str, values)))[-1]["objective"])
+
+    return race(partial(timed, ours), peers.lasso_path_peers(peers.Ready(dataset("MNIST", binary=True)), values))
+
+
+def table_row() -> Result:
+    random, path, test = np.random.default_rng(0), FOLDER / "table.csv", FOLDER / "test.csv"
+    x = random.normal(random.uniform(-50, 50, 40), random.uniform(0.1, 20, 40), (200_100, 40))
+    table = pd.DataFrame(x).add_prefix("x").assign(y=x @ random.normal(size=40) + random.normal(size=len(x)))
+    table[100:].to_csv(path, index=False, float_format="%.6g")
+    table[:100].to_csv(test, index=False, float_format="%.6g")
+
+    def ours() -> float:
+        return float(runs_of("lab2-housing", "--solver", "exact", "--data", path, "--test-data", test)[0]["objective"])
+
+    return race(partial(timed, ours), {"pandas and NumPy": partial(peers.closed_form_of_csv, path)})
 
 
 def study_row() -> Result:
@@ -193,21 +182,28 @@ def notebook_row() -> Result:
 
 
 @cache
-def rows() -> list[tuple[str, float | None, Callable[[], Result]]]:
+def rows() -> list[tuple[str, float, Callable[[], Result]]]:
     """Each row's name, the least ratio that it must reach, and how to run it."""
     logistic, softmax = Sgd("logistic", 0.02, 0.99, 20, 50), Sgd("softmax", 0.2, 0.9, 50, 30)
-    table: list[tuple[str, float | None, Callable[[], Result]]] = [
-        ("Logistic SGD 1", 5, partial(sgd_row, "MNIST", logistic)),
-        ("Logistic SGD 1, ours held to AVX2", None, partial(sgd_row, "MNIST", logistic, "avx2")),
-        ("Softmax handout SGD", 5, partial(sgd_row, "MNIST", softmax)),
-        ("Softmax handout SGD, ours held to AVX2", None, partial(sgd_row, "MNIST", softmax, "avx2")),
+    regression = Sgd("squared-error", 0.001, 0.99, 30, 500)
+    table: list[tuple[str, float, Callable[[], Result]]] = [
+        ("Logistic SGD 1", 6.5, partial(sgd_row, "MNIST", logistic)),
+        ("Logistic SGD 1, ours held to AVX2", 6, partial(sgd_row, "MNIST", logistic, "avx2")),
+        ("Softmax handout SGD", 6.3, partial(sgd_row, "MNIST", softmax)),
+        ("Softmax handout SGD, ours held to AVX2", 5, partial(sgd_row, "MNIST", softmax, "avx2")),
         ("Closed form, 3 against 8", 2, least_squares_row),
         ("Ridge, exact", 2, partial(least_squares_row, l2=0.01)),
         ("LASSO, exact", 2, partial(least_squares_row, l1=0.001)),
         ("Exact logistic, C = 1", 3, partial(newton_row, "logistic")),
         ("Exact softmax, C = 1", 5, partial(newton_row, "softmax")),
-        ("Whole `lab-sgd-study` command", 3, study_row),
+        ("Whole `lab-sgd-study` command", 5, study_row),
         ("Whole `lab3-logistic` command", 10, notebook_row),
+        ("5 folds × 10 values of C, whole command", 5, cross_validation_row),
+        ("30 LASSO penalties, whole command", 2, lasso_path_row),
+        ("SGD on real values, 12,000 × 784", 2, partial(sgd_row, "real values", logistic)),
+        ("SGD on real values, 506 × 13", 2, partial(sgd_row, "housing", regression)),
+        ("Closed form on a 200,000 × 40 CSV, whole command", 2, table_row),
+        ("Edge features of 70,000 images", 2, edges_row),
         ("Deskewing 60,000 images", 2, deskew_row),
         ("Loading 60,000 rows of CSV", 2, csv_row),
     ]
@@ -238,9 +234,9 @@ def main() -> int:
             continue
         result = measure()
         ratio = result.theirs / result.ours
-        falls_short = least is not None and ratio < least
+        falls_short = ratio < least
         short |= falls_short
-        goal = "" if least is None else f"{least}×" + ", **missed**" * falls_short
+        goal = f"{least}×" + ", **missed**" * falls_short
         cells = [name, f"{1000 * result.ours:.1f}", result.peer, f"{1000 * result.theirs:.1f}", f"{ratio:.1f}×", goal]
         print("|", " | ".join(cells), "|", flush=True)
     return int(short)

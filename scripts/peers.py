@@ -5,13 +5,16 @@ Every SGD peer keeps a snapshot of the weights per epoch, and measures them all 
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numba
 import numpy as np
-from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+import pandas as pd
+from sklearn.linear_model import Lasso, LogisticRegression, LogisticRegressionCV, Ridge, lasso_path
+from sklearn.model_selection import KFold
 
 from numpy_labs import Array, Data, Sgd, flat, min_max
 
@@ -23,9 +26,13 @@ class Ready:
     """Features and targets, prepared before the clock starts."""
 
     def __init__(self, data: Data, scale_by_range: bool = False) -> None:
-        features = min_max(data) if scale_by_range else (flat(data.x_train) / F32(255), flat(data.x_test) / F32(255))
+        white = F32(255 if data.x_train.dtype == np.uint8 else 1)
+        features = min_max(data) if scale_by_range else (flat(data.x_train) / white, flat(data.x_test) / white)
         self.x, self.x_test = (np.asarray(x, F32) for x in features)
-        self.y, self.y_test = data.y_train.astype(np.int64), data.y_test.astype(np.int64)
+        self.is_regression = data.y_train.dtype.kind == "f"
+        self.y, self.y_test = (y.astype(F32 if self.is_regression else np.int64) for y in (data.y_train, data.y_test))
+        if self.is_regression:
+            return
         self.classes = int(self.y.max()) + 1
         self.signs, self.one_hot = (2 * self.y - 1).astype(F32), np.eye(self.classes, dtype=F32)[self.y]
 
@@ -46,6 +53,8 @@ class Ready:
 
 
 def hits_and_losses(loss: str, z: Array, classes: Array) -> tuple[Array, Array]:
+    if loss == "squared-error":
+        return z[:, 0, :0], (z[:, 0] - classes) ** 2
     if z.shape[1] == 1:
         margin = z[:, 0] * (2 * classes - 1).astype(F32)
         if loss == "squared":
@@ -93,6 +102,31 @@ def numba_epoch(x: Array, y: Array, order: Array, w: Array, b: Array, lr: float,
                 dw[k, j] = 0
 
 
+@numba.njit(fastmath=True, error_model="numpy")  # type: ignore[untyped-decorator, unused-ignore]
+def numba_regression(x: Array, y: Array, lr: float, annealing: float, batch_size: int, epochs: int) -> Array:
+    """All the epochs in one call, since each is short. A row per epoch: the weights, and the bias."""
+    np.random.seed(0)
+    columns = x.shape[1]
+    w, dw, snapshots = np.zeros(columns + 1, F32), np.zeros(columns + 1, F32), np.zeros((epochs, columns + 1), F32)
+    for epoch in range(epochs):
+        order = np.random.permutation(len(x))
+        for first in range(0, len(x), batch_size):
+            batch = order[first : first + batch_size]
+            for i in batch:
+                error = w[columns] - y[i]
+                for j in range(columns):
+                    error += w[j] * x[i, j]
+                dw[columns] += error
+                for j in range(columns):
+                    dw[j] += error * x[i, j]
+            for j in range(columns + 1):
+                w[j] -= F32(lr / len(batch)) * dw[j]
+                dw[j] = 0
+        lr *= annealing
+        snapshots[epoch] = w
+    return snapshots
+
+
 def numpy_epoch(x: Array, targets: Array, order: Array, w: Array, b: Array, lr: float, batch_size: int) -> None:
     for first in range(0, len(order), batch_size):
         batch = order[first : first + batch_size]
@@ -125,6 +159,13 @@ def jax_epoch(x: Any, targets: Any, order: Any, w: Any, b: Any, lr: Any, batch_s
 
 def sgd_peers(data: Ready, sgd: Sgd) -> Peers:
     count, batch_size = len(data.x), min(sgd.batch_size, len(data.x))
+
+    def regress() -> float:
+        snapshots = numba_regression(data.x, data.y, sgd.lr, sgd.annealing, batch_size, sgd.epochs)
+        return data.objective(sgd.loss, snapshots[:, None, :-1], snapshots[:, -1:])
+
+    if data.is_regression:
+        return {"Numba": regress}
     targets = np.ascontiguousarray(data.one_hot[:, 1:]) if sgd.loss == "logistic" else data.one_hot
     on_device = jnp.asarray(data.x), jnp.asarray(targets)
 
@@ -180,6 +221,37 @@ def newton_peers(data: Ready) -> Peers:
 
     solvers = ["newton-cg"] + ["newton-cholesky"] * (data.classes == 2)
     return {f"scikit-learn {solver}": partial(fit, solver) for solver in solvers}
+
+
+def cross_validation_peers(data: Ready, values: Array) -> Peers:
+    """Each gives the best mean accuracy. Only that C is then trained on all the data."""
+
+    def fit(solver: str, jobs: int | None) -> float:
+        folds = KFold(5, shuffle=True, random_state=0)
+        fixed = {"l1_ratios": (0,), "scoring": "accuracy", "use_legacy_attributes": False, "max_iter": 1000}
+        model = LogisticRegressionCV(Cs=values, cv=folds, solver=solver, n_jobs=jobs, **fixed).fit(data.x, data.y)
+        return float(model.scores_.mean(0).max())
+
+    ways = [(solver, jobs) for solver in ("lbfgs", "newton-cg", "newton-cholesky") for jobs in (None, -1)]
+    return {f"scikit-learn {solver}" + ", parallel" * bool(jobs): partial(fit, solver, jobs) for solver, jobs in ways}
+
+
+def lasso_path_peers(data: Ready, values: Array) -> Peers:
+    x, y = np.asfortranarray(data.x - data.x.mean(0)), data.signs - data.signs.mean()
+
+    def path() -> float:
+        w = lasso_path(x, y, alphas=values, precompute=True)[1][:, -1]
+        return float(np.mean((x @ w - y) ** 2) + 2 * values[-1] * abs(w).sum())
+
+    return {"scikit-learn": path}
+
+
+def closed_form_of_csv(path: Path) -> float:
+    table = pd.read_csv(path, dtype=float).to_numpy()
+    table = table - table.mean(0)
+    gram = table.T @ table
+    w = np.linalg.solve(gram[:-1, :-1], gram[:-1, -1])
+    return float(np.mean((table @ np.append(w, -1)) ** 2))
 
 
 def study(data: Ready) -> float:
