@@ -190,9 +190,8 @@ impl SavedModel {
         let order = self.columns_in(set.layout())?;
         if let Layout::Table { .. } = self.layout {
             let (numbers, width) = (numbers(), set.layout().len());
-            return rebuilt(Values::Reals(
-                numbers.chunks(width).flat_map(|row| order.iter().map(|&j| row[j])).collect(),
-            ));
+            let ordered = numbers.chunks(width).flat_map(|row| order.iter().map(|&j| row[j]));
+            return rebuilt(Values::Reals(Vec::from_iter(ordered).into()));
         }
 
         let (least, greatest) = set.range();
@@ -212,7 +211,7 @@ impl SavedModel {
         );
         match (is_unit, unit == 1.0) {
             (true, _) => rebuilt(set.in_grey_levels(0.0, 1.0).values().clone()),
-            (false, false) => rebuilt(Values::Reals(numbers())),
+            (false, false) => rebuilt(Values::Reals(numbers().into())),
             (false, true) if *set.layout() == self.layout => Ok(Cow::Borrowed(set)),
             (false, true) => rebuilt(set.values().clone()),
         }

@@ -108,9 +108,10 @@ fn picture(saved: &SavedModel, path: &Path) -> Result<Set> {
     };
     let pixels = handwriting::read(path, (height, width))?;
     let values = match saved.preparation.range {
-        Some((black, white)) => Values::Reals(
-            pixels.iter().map(|&ink| black + (white - black) * f64::from(ink) / 255.0).collect(),
-        ),
+        Some((black, white)) => {
+            let values = pixels.iter().map(|&ink| black + (white - black) * f64::from(ink) / 255.0);
+            Values::Reals(Vec::from_iter(values).into())
+        }
         None => Values::Bytes(pixels),
     };
     Ok(Set::new(saved.layout.clone(), values, Targets::Labels(vec![0]))?)

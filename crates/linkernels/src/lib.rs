@@ -22,5 +22,5 @@ pub use lanes::{LANES, Lanes, exp, ln};
 pub use level::{Instructions, vectorized};
 pub use matrix::{Batch, Matrix};
 pub use products::Real;
-pub use vectors::{axpy, dot};
+pub use vectors::{axpy, dot, fetch};
 pub use weights::{Element, Weights};

@@ -149,15 +149,13 @@ impl Matrix {
     /// The same matrix, made faster for products with a single output if it is small enough.
     pub fn for_one_output(self) -> Self {
         let tiles = self.tiling.tiles;
-        if self.rows() * tiles * TILE > DENSE_BYTES {
+        if tiles > PANEL || self.rows() * tiles * TILE > DENSE_BYTES {
             return self;
         }
         let mut dense = vec![[0; TILE]; self.rows() * tiles];
         dense.par_chunks_mut(tiles).enumerate().with_min_len(1024).for_each(|(row, image)| {
-            for (index, panel) in image.chunks_mut(PANEL).enumerate() {
-                let (mut places, tiles) = self.panel(index).ink(row as u32);
-                tiles.iter().for_each(|&tile| panel[take_lowest(&mut places)] = tile);
-            }
+            let (mut places, tiles) = self.panel(0).ink(row as u32);
+            tiles.iter().for_each(|&tile| image[take_lowest(&mut places)] = tile);
         });
         Self { dense, ..self }
     }
@@ -255,6 +253,12 @@ impl<'a> Batch<'a> {
     #[inline]
     pub fn rows(self) -> &'a [u32] {
         &self.queue[..self.len]
+    }
+
+    /// The `index`th row of the next batch, if it is worth fetching early.
+    #[inline]
+    pub fn in_next(self, index: usize) -> Option<u32> {
+        self.queue.get(self.len + index).copied().filter(|_| self.scattered)
     }
 
     /// At most `len` rows, from the `start`th on.

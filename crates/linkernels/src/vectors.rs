@@ -1,30 +1,43 @@
-//! The two products on plain vectors of float64.
+//! The two products on plain vectors. Call them inside [`vectorized`](crate::vectorized).
 
-use crate::lanes::LANES;
-use crate::level::vectorized;
+use crate::lanes::{LANES, Lanes};
+use crate::level::prefetch;
 
-/// Σ a·b, added up in the same order on every processor.
-#[inline]
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    vectorized(
-        #[inline(always)]
-        || {
-            let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-            let mut sums = [0.0; LANES];
-            for (a, b) in a.iter().zip(b) {
-                (0..LANES).for_each(|lane| sums[lane] += a[lane] * b[lane]);
-            }
-            let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a * b);
-            sums.into_iter().chain(rest).sum()
-        },
-    )
+/// Σ w·x, added up in the same order on every processor.
+#[inline(always)]
+pub fn dot<T: Copy + Into<f64>>(w: &[f64], x: &[T]) -> f64 {
+    let ((w, w_rest), (x, x_rest)) = (w.as_chunks::<LANES>(), x.as_chunks::<LANES>());
+    // Two sums take turns, so that neither waits for itself.
+    let (mut sum, mut other) = (Lanes::ZERO, Lanes::ZERO);
+    for (&w, x) in w.iter().zip(x) {
+        (sum, other) = (other, sum + Lanes(w) * widen(x));
+    }
+    w_rest.iter().zip(x_rest).fold((sum + other).sum(), |sum, (w, &x)| sum + w * x.into())
 }
 
-/// y += a·x.
-#[inline]
-pub fn axpy(y: &mut [f64], a: f64, x: &[f64]) {
-    vectorized(
-        #[inline(always)]
-        || y.iter_mut().zip(x).for_each(|(y, x)| *y += a * x),
-    );
+/// w += a·x.
+#[inline(always)]
+pub fn axpy<T: Copy + Into<f64>>(w: &mut [f64], a: f64, x: &[T]) {
+    let ((w, w_rest), (x, x_rest)) = (w.as_chunks_mut::<LANES>(), x.as_chunks::<LANES>());
+    for (w, x) in w.iter_mut().zip(x) {
+        *w = (Lanes(*w) + widen(x) * a).0;
+    }
+    w_rest.iter_mut().zip(x_rest).for_each(|(w, &x)| *w += a * x.into());
+}
+
+/// Starts fetching `x`, so that it has arrived by the time it is read.
+#[inline(always)]
+pub fn fetch<T>(x: &[T]) {
+    for line in x.chunks(64 / size_of::<T>()) {
+        prefetch(line.as_ptr().cast());
+    }
+}
+
+#[inline(always)]
+fn widen<T: Copy + Into<f64>>(x: &[T; LANES]) -> Lanes {
+    let mut lanes = Lanes::ZERO;
+    for (lane, &x) in lanes.0.iter_mut().zip(x) {
+        *lane = x.into();
+    }
+    lanes
 }

@@ -131,3 +131,15 @@ fn exp_and_ln_match_the_standard_library() {
     assert_eq!((exp(0.0), ln(1.0)), (1.0, 0.0));
     assert!(exp(f64::MAX).is_finite() && exp(f64::MIN) > 0.0);
 }
+
+#[test]
+fn dot_and_axpy_match_their_formulas_at_every_length() {
+    for len in 0..40 {
+        let [mut w, x] = <[Vec<f64>; 2]>::try_from(table(2, len)).unwrap();
+        let product: f64 = w.iter().zip(&x).map(|(w, x)| w * x).sum();
+        assert!((linkernels::dot(&w, &x) - product).abs() < 1e-12);
+        let sum: Vec<_> = w.iter().zip(&x).map(|(w, x)| w + 3.0 * x).collect();
+        linkernels::axpy(&mut w, 3.0, &x);
+        assert_eq!(w, sum);
+    }
+}

@@ -1,6 +1,6 @@
-//! The two many-class losses of `losses.rs` again, on eight samples at once.
+//! The losses of `losses.rs` that are not margin losses, again, on eight samples at once.
 //!
-//! The compiler cannot do that by itself when a sample has several scores. These twins are found by
+//! The compiler cannot do that by itself for a loss that takes slices. These twins are found by
 //! type, so a copy of a loss always runs as it is written. The tests hold each to the plain one.
 
 use std::any::Any;
@@ -9,7 +9,7 @@ use linkernels::{Lanes, exp, ln};
 
 use crate::blocks::Blocks;
 use crate::loss::{Loss, largest};
-use crate::losses::{OneHotSquared, Softmax};
+use crate::losses::{OneHotSquared, Softmax, SquaredError};
 
 #[allow(clippy::redundant_closure, reason = "only a closure can be forced inline")]
 pub(crate) fn total(loss: &dyn Loss, batch: &Blocks) -> f64 {
@@ -23,6 +23,11 @@ pub(crate) fn total(loss: &dyn Loss, batch: &Blocks) -> f64 {
             #[inline(always)]
             |z, class| half_squared_error(z, class),
         )
+    } else if is::<SquaredError>(loss) {
+        batch.total(
+            #[inline(always)]
+            |z, y| (z[0] - y) * (z[0] - y) * 0.5,
+        )
     } else {
         loss.batch_total(batch)
     }
@@ -30,6 +35,12 @@ pub(crate) fn total(loss: &dyn Loss, batch: &Blocks) -> f64 {
 
 #[inline]
 pub(crate) fn gradient(loss: &dyn Loss, batch: &mut Blocks) {
+    if is::<SquaredError>(loss) {
+        return batch.replace(
+            #[inline(always)]
+            |z, y| z[0] = z[0] - y,
+        );
+    }
     if !is::<Softmax>(loss) && !is::<OneHotSquared>(loss) {
         return loss.batch_gradient(batch);
     }

@@ -20,14 +20,14 @@ use crate::samples::Samples;
 use crate::scores::Scores;
 use crate::settings::{Orders, Schedule, Setup, Sgd};
 
-/// Copies are handed over after an epoch's worth of samples, but at least this many, which outweigh
-/// waking a thread; or when there are [`MAX_COPIES`], which bounds their memory.
-const MIN_SAMPLES: usize = 10_000;
+/// Copies are handed over after an epoch's worth of samples, but at least this many, so that several
+/// share a pass over the data; or when there are [`MAX_COPIES`], which bounds their memory.
+const MIN_SAMPLES: usize = 60_000;
 const MAX_COPIES: usize = 16;
 /// With more hand-overs than this waiting, the training thread helps to measure.
 const MAX_WAITING: usize = 2;
 /// Samples that one thread scores at a time.
-const CHUNK: usize = 512;
+const CHUNK: usize = 128;
 
 /// What the training thread keeps.
 pub(crate) struct Observer<'a, 'scope, 'data, X: Features> {
@@ -253,7 +253,7 @@ fn assess<X: Features>(
     };
     let chunks: Vec<_> = samples.all().split(CHUNK).collect();
     let parts: Vec<_> =
-        chunks.into_par_iter().with_min_len(4).map_init(Scores::default, totals_of).collect();
+        chunks.into_par_iter().with_min_len(16).map_init(Scores::default, totals_of).collect();
 
     // Added in order, so that the number of threads changes no digit.
     let quality = |model: usize| {

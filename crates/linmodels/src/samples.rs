@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use linkernels::{Batch, Matrix};
+use rayon::prelude::*;
 
 use crate::error::{Error, require};
 
@@ -98,10 +99,20 @@ impl Samples {
     ///
     /// # Errors
     /// If there are no samples, a number is not finite, or the sizes or classes do not agree.
-    pub fn from_reals(values: Vec<f64>, columns: usize, targets: Targets) -> Result<Self, Error> {
+    pub fn from_reals(
+        values: impl Into<Arc<Vec<f64>>>,
+        columns: usize,
+        targets: Targets,
+    ) -> Result<Self, Error> {
+        let values = values.into();
         require(columns > 0 && values.len().is_multiple_of(columns), "each row must be whole")?;
-        require(values.iter().all(|value| value.is_finite()), "every feature must be finite")?;
-        Self::assemble(values.len() / columns, Values::Reals(values.into()), (1, columns), targets)
+        require(
+            values
+                .par_chunks(1 << 16)
+                .all(|part| part.iter().fold(true, |all, value| all & value.is_finite())),
+            "every feature must be finite",
+        )?;
+        Self::assemble(values.len() / columns, Values::Reals(values), (1, columns), targets)
     }
 
     /// The same values, with other targets.
@@ -170,9 +181,8 @@ impl Samples {
         Some(matrix)
     }
 
-    /// The values, unless they are packed.
-    pub(crate) fn reals(&self) -> &[f64] {
-        let Values::Reals(values) = &self.values else { return &[] };
-        values
+    pub(crate) fn reals(&self) -> Option<&Arc<Vec<f64>>> {
+        let Values::Reals(values) = &self.values else { return None };
+        Some(values)
     }
 }

@@ -1,5 +1,7 @@
 //! How the values in a file become features.
 
+use linkernels::vectorized;
+
 use crate::error::{Error, require};
 
 /// x = (value − offset) / divisor.
@@ -28,20 +30,10 @@ impl Scaling {
         // Measured from the least value and in units of the range, no sum can overflow.
         let (least, ranges) = extremes(values, columns);
         let units: Vec<_> = ranges.into_iter().map(or_one).collect();
-        let count = (values.len() / columns.max(1)) as f64;
-        let mean_of = |centre: &[f64], power: fn(f64) -> f64| {
-            let mut means = vec![0.0; centre.len()];
-            for row in values.chunks_exact(columns.max(1)) {
-                for j in 0..means.len() {
-                    means[j] += power((row[j].into() - centre[j]) / units[j]);
-                }
-            }
-            means.into_iter().map(move |total| total / count).enumerate()
-        };
-        let offset: Vec<_> =
-            mean_of(&least, |x| x).map(|(j, mean)| least[j] + units[j] * mean).collect();
-        let deviations =
-            mean_of(&offset, |x| x * x).map(|(j, variance)| units[j] * variance.sqrt());
+        let means = column_means(values, &least, &units, |x| x);
+        let offset: Vec<_> = (0..means.len()).map(|j| least[j] + units[j] * means[j]).collect();
+        let variances = column_means(values, &offset, &units, |x| x * x);
+        let deviations = units.iter().zip(variances).map(|(unit, variance)| unit * variance.sqrt());
         Self::PerColumn { divisor: deviations.map(or_one).collect(), offset }
     }
 
@@ -86,6 +78,30 @@ impl Scaling {
     pub(crate) fn has_offsets(&self) -> bool {
         matches!(self, Self::PerColumn { offset, .. } if offset.iter().any(|&offset| offset != 0.0))
     }
+}
+
+/// Each column's mean of `power((value − centre) / unit)`.
+fn column_means<T: Copy + Into<f64>>(
+    values: &[T],
+    centres: &[f64],
+    units: &[f64],
+    power: impl Fn(f64) -> f64,
+) -> Vec<f64> {
+    let (mut totals, rows) = (vec![0.0; units.len()], values.chunks_exact(units.len().max(1)));
+    let count = rows.len() as f64;
+    vectorized(
+        #[inline(always)]
+        || {
+            for row in rows {
+                for (((total, &value), centre), unit) in
+                    totals.iter_mut().zip(row).zip(centres).zip(units)
+                {
+                    *total += power((value.into() - centre) / unit);
+                }
+            }
+        },
+    );
+    totals.into_iter().map(|total| total / count).collect()
 }
 
 /// Each column's least value, and its range.

@@ -7,13 +7,22 @@ use linkernels::{Batch, LANES, Lanes};
 use crate::blocks::Blocks;
 use crate::loss::{Link, Loss};
 use crate::losses_in_lanes as twins;
-use crate::samples::Target;
+use crate::samples::{Samples, Target};
 
 /// Scores, or derivatives with respect to them. `z[(i, k)]` belongs to sample i and output k.
 #[derive(Clone, Default)]
 pub(crate) struct Scores(pub Blocks);
 
 impl Scores {
+    /// The scores of a model that is only this bias, with the targets.
+    pub fn constant(samples: &Samples, bias: &[f64]) -> Self {
+        let mut z = Self::default();
+        z.resize(samples.all(), bias.len());
+        z.0.lanes.iter_mut().zip(bias.iter().cycle()).for_each(|(z, &b)| *z = Lanes::splat(b));
+        z.set_targets(samples.targets(), samples.all());
+        z
+    }
+
     /// Makes room for the samples of `batch`.
     #[inline]
     pub fn resize(&mut self, batch: Batch, outputs: usize) {

@@ -71,7 +71,7 @@ pub enum Reduction {
     Sum,
 }
 
-/// The precision of the weights on bytes. Real values, losses and totals are always float64.
+/// The precision of the weights on bytes, and of a table of over 2²⁰ real values. All else is float64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
     /// float32, which is about twice as fast.

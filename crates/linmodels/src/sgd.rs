@@ -4,7 +4,7 @@ use linkernels::Batch;
 
 use crate::curve::Trained;
 use crate::error::{Error, require};
-use crate::features::{Features, Gradient, Packed, Parameters, Reals};
+use crate::features::{CACHED, Features, Gradient, Packed, Parameters, Reals};
 use crate::observer::Observer;
 use crate::problem::Problem;
 use crate::scores::Scores;
@@ -75,10 +75,10 @@ impl Sgd {
         problem.validate(&setup.start)?;
         require(problem.penalty.l1 == 0.0, "SGD does not support an L1 penalty")?;
 
-        // Taking offsets away after the products would cancel most of float32's digits.
-        let is_single = self.precision == Precision::Single && !problem.scaling.has_offsets();
+        let is_single = self.precision == Precision::Single && suits_float32(problem);
         match (problem.train.is_packed(), is_single) {
-            (false, _) => self.train_on::<Reals>(problem, setup),
+            (false, true) => self.train_on::<Reals<f32>>(problem, setup),
+            (false, false) => self.train_on::<Reals<f64>>(problem, setup),
             (true, true) => self.train_on::<Packed<f32>>(problem, setup),
             (true, false) => self.train_on::<Packed<f64>>(problem, setup),
         }
@@ -88,5 +88,14 @@ impl Sgd {
         Observer::<X>::watch(self, problem, setup, |x, w, orders, observer| {
             descend(self, problem, x, w, orders, observer);
         })
+    }
+}
+
+fn suits_float32(Problem { train, scaling, .. }: &Problem) -> bool {
+    match train.reals() {
+        // Taking offsets away after the products would cancel most of float32's digits.
+        None => !scaling.has_offsets(),
+        // Only a table that overflows the cache is read faster in float32.
+        Some(values) => values.len() > CACHED,
     }
 }

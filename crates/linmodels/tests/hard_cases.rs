@@ -170,3 +170,15 @@ fn misuse_is_an_error() {
         assert!(matches!(error, Some(Error::Invalid(_))), "{index}: {error:?}");
     }
 }
+
+#[test]
+fn a_large_table_in_float32_follows_float64() {
+    let (x, truth) = (random(21, 51_000, 5), random(21, 1, 6));
+    let targets = Targets::Values(x.tr_mul(&truth).add_scalar(3.0).as_slice().to_vec());
+    let samples = Samples::from_reals(x.as_slice().to_vec(), 21, targets).unwrap();
+    let [single, double] = [Precision::Single, Precision::Double].map(|precision| {
+        let sgd = Sgd { precision, ..Sgd::new(0.001, 0.9, 50, 2) };
+        sgd.train(&Problem::on(&samples, &SquaredError)).unwrap().model.unwrap().weights
+    });
+    assert!(single != double && (single - &double).amax() < 1e-7 * double.amax());
+}

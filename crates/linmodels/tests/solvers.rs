@@ -56,7 +56,7 @@ impl Case {
         };
         if self.as_reals {
             Samples::from_reals(
-                self.pixels.iter().map(|&pixel| pixel.into()).collect(),
+                self.pixels.iter().map(|&pixel| pixel.into()).collect::<Vec<_>>(),
                 PIXELS,
                 targets,
             )

@@ -147,7 +147,7 @@ fn read_reals(array: Array, layout: Layout, targets: Targets) -> Result<Set, Pro
         let (row, column, value) = (at / layout.len(), at % layout.len() + 1, reals[at]);
         refuse!("{name}[{row}] has {value} in column {column}; every feature must be finite");
     }
-    Set::new(layout, Values::Reals(reals), targets)
+    Set::new(layout, Values::Reals(reals.into()), targets)
 }
 
 /// Says what an archive without the array `wanted` holds instead.

@@ -1,6 +1,7 @@
 //! A set of samples.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -110,9 +111,14 @@ impl Set {
                 (least.into(), greatest.into())
             }
             Values::Reals(reals) => {
-                let least = reals.iter().copied().fold(f64::MAX, f64::min);
-                let greatest = reals.iter().copied().fold(f64::MIN, f64::max);
-                (least, greatest)
+                let widen = |a: (f64, f64), b: (f64, f64)| {
+                    (if b.0 < a.0 { b.0 } else { a.0 }, if b.1 > a.1 { b.1 } else { a.1 })
+                };
+                reals
+                    .par_iter()
+                    .with_min_len(1 << 16)
+                    .map(|&real| (real, real))
+                    .reduce(|| (f64::MAX, f64::MIN), widen)
             }
         }
     }
@@ -239,7 +245,7 @@ impl Set {
         {
             return Ok(set);
         }
-        Self::new(layout, Values::Reals(numbers), targets)
+        Self::new(layout, Values::Reals(numbers.into()), targets)
     }
 
     /// The numbers that the file had, row after row.
@@ -250,7 +256,7 @@ impl Set {
         numbers.try_reserve_exact(self.values.len())?;
         match &self.values {
             Values::Bytes(bytes) => numbers.extend(bytes.iter().map(|&b| f64::from(b) / divisor)),
-            Values::Reals(reals) => numbers.extend(reals),
+            Values::Reals(reals) => numbers.extend(reals.iter()),
         }
         Ok(numbers)
     }
@@ -258,7 +264,7 @@ impl Set {
     /// Turns bytes back into the numbers that the file had.
     pub(crate) fn promote_to_reals(&mut self) -> Result<(), Problem> {
         if let Values::Bytes(_) = self.values {
-            self.values = Values::Reals(self.numbers()?);
+            self.values = Values::Reals(self.numbers()?.into());
             self.was_divided_by_255 = false;
         }
         Ok(())
@@ -289,7 +295,7 @@ impl Set {
         let Layout::Image { height, width } = self.layout else { return };
         match &mut self.values {
             Values::Bytes(bytes) => transpose_each(bytes, height, width),
-            Values::Reals(reals) => transpose_each(reals, height, width),
+            Values::Reals(reals) => transpose_each(&mut Arc::make_mut(reals)[..], height, width),
         }
         self.layout = Layout::Image { height: width, width: height };
     }

@@ -1,5 +1,7 @@
 //! The numbers of a set: its features and its targets.
 
+use std::sync::Arc;
+
 /// A class, numbered as the data numbers it.
 pub type Label = i32;
 
@@ -8,8 +10,8 @@ pub type Label = i32;
 pub enum Values {
     /// Whole numbers from 0 to 255.
     Bytes(Vec<u8>),
-    /// Any finite numbers.
-    Reals(Vec<f64>),
+    /// Any finite numbers. A clone shares them.
+    Reals(Arc<Vec<f64>>),
 }
 
 /// What is to be predicted for each sample.
@@ -32,7 +34,7 @@ impl Values {
     pub(crate) fn rows(&self, rows: &[usize], width: usize) -> Self {
         match self {
             Self::Bytes(bytes) => Self::Bytes(copy_rows(bytes, rows, width)),
-            Self::Reals(reals) => Self::Reals(copy_rows(reals, rows, width)),
+            Self::Reals(reals) => Self::Reals(copy_rows(reals, rows, width).into()),
         }
     }
 
@@ -40,7 +42,7 @@ impl Values {
     pub(crate) fn keep_rows(&mut self, rows: &[usize], width: usize) {
         match self {
             Self::Bytes(bytes) => keep_rows(bytes, rows, width),
-            Self::Reals(reals) => keep_rows(reals, rows, width),
+            Self::Reals(reals) => keep_rows(Arc::<Vec<_>>::make_mut(reals), rows, width),
         }
     }
 }

@@ -7,7 +7,7 @@ use mnist_io::{Layout, MAX_TABLE_VALUES, Set, Targets, Values};
 
 fn table(values: Vec<f64>, targets: Targets) -> Result<Set, mnist_io::Problem> {
     let layout = Layout::Table { columns: vec!["a".into(), "b".into()] };
-    Set::new(layout, Values::Reals(values), targets)
+    Set::new(layout, Values::Reals(values.into()), targets)
 }
 
 /// The usual images as CSV, with each pixel written by `cell`.
@@ -47,7 +47,7 @@ fn real_numbers_have_a_limit() {
     let rows = MAX_TABLE_VALUES / 1000 + 1;
     // Zeros that nobody reads take no memory.
     let (values, targets) = (vec![0.0; rows * 1000], vec![0.0; rows]);
-    let result = Set::new(layout, Values::Reals(values), Targets::Values(targets));
+    let result = Set::new(layout, Values::Reals(values.into()), Targets::Values(targets));
     assert!(result.err().unwrap().to_string().contains("limit of 100000000"));
 }
 
@@ -61,9 +61,9 @@ fn grey_levels_are_clamped_and_rounded() {
 fn deskewing_stands_a_slanted_line_upright_and_leaves_a_blank() {
     let set = |column: fn(usize) -> usize, paper: f64, ink: f64| {
         let is_ink = |at: usize| at < 25 && at % 5 == column(at / 5);
-        let pixels = (0..50).map(|at| if is_ink(at) { ink } else { paper }).collect();
+        let pixels: Vec<_> = (0..50).map(|at| if is_ink(at) { ink } else { paper }).collect();
         let layout = Layout::Image { height: 5, width: 5 };
-        Set::new(layout, Values::Reals(pixels), Targets::Labels(vec![0, 1])).unwrap()
+        Set::new(layout, Values::Reals(pixels.into()), Targets::Labels(vec![0, 1])).unwrap()
     };
     let in_bytes = |column| set(column, 0.0, 200.0).in_grey_levels(0.0, 255.0);
     assert_eq!(in_bytes(|row| 4 - row).deskewed(), in_bytes(|_| 2));

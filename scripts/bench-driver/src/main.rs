@@ -7,7 +7,9 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
-use linmodels::{Logistic, Loss, Penalty, Problem, Samples, Sgd, Softmax, Squared, SquaredError, Targets};
+use linmodels::{
+    Logistic, Loss, Penalty, Problem, Samples, Sgd, Softmax, Squared, SquaredError, Targets,
+};
 use mnist_io::{Dataset, Layout, Options, Set, Task, Values};
 use serde_json::{Value, json};
 
@@ -57,15 +59,10 @@ fn transform(sets: &[&Set], change: fn(&Set) -> Set) -> Value {
 }
 
 fn train(data: &Dataset, loss: &dyn Loss, job: &Job) -> Result<Value> {
-    // Samples take real values over, so a caller who is done with them copies nothing.
-    let [train, test] = [&data.train, &data.test].map(|set| match set.values() {
-        Values::Reals(reals) => reals.clone(),
-        Values::Bytes(_) => Vec::new(),
-    });
     let start = Instant::now();
     // The benchmark numbers its classes from 0.
     let classes = data.train.labels().iter().max().map_or(0, |&last| last as usize + 1);
-    let (train, test) = (pack(&data.train, train, classes)?, pack(&data.test, test, classes)?);
+    let (train, test) = (pack(&data.train, classes)?, pack(&data.test, classes)?);
     let packing = start.elapsed().as_secs_f64();
     let problem = Problem {
         penalty: Penalty { l2: job.l2, l1: job.l1 },
@@ -86,7 +83,7 @@ fn train(data: &Dataset, loss: &dyn Loss, job: &Job) -> Result<Value> {
     }))
 }
 
-fn pack(set: &Set, reals: Vec<f64>, classes: usize) -> Result<Samples> {
+fn pack(set: &Set, classes: usize) -> Result<Samples> {
     let targets = match set.targets() {
         mnist_io::Targets::Labels(labels) => {
             Targets::Classes(labels.iter().map(|&label| label as u8).collect(), classes)
@@ -98,6 +95,8 @@ fn pack(set: &Set, reals: Vec<f64>, classes: usize) -> Result<Samples> {
             Samples::from_bytes(bytes, (height, width), targets)?
         }
         (Values::Bytes(bytes), table) => Samples::from_bytes(bytes, (1, table.len()), targets)?,
-        (Values::Reals(_), layout) => Samples::from_reals(reals, layout.len(), targets)?,
+        (Values::Reals(reals), layout) => {
+            Samples::from_reals(reals.clone(), layout.len(), targets)?
+        }
     })
 }

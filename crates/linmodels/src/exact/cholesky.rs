@@ -4,7 +4,7 @@
 //! of the Cholesky decomposition of a semi-definite matrix*, 1990), for a twentieth of the work of
 //! an eigendecomposition.
 
-use linkernels::vectorized;
+use linkernels::{axpy, dot, vectorized};
 use nalgebra::DMatrix;
 
 /// A column counts as a combination of earlier ones when less than this share of its square is
@@ -36,8 +36,12 @@ impl Factor {
     /// A solution that uses the kept columns alone, with a row for each of them.
     pub fn solve(&self, b: &DMatrix<f64>) -> DMatrix<f64> {
         let mut solution = b.select_rows(&self.kept);
-        self.l.solve_lower_triangular_unchecked_mut(&mut solution);
-        self.l.tr_solve_lower_triangular_unchecked_mut(&mut solution);
+        for x in solution.as_mut_slice().chunks_exact_mut(self.kept.len().max(1)) {
+            vectorized(
+                #[inline(always)]
+                || substitute(self.l.as_slice(), x),
+            );
+        }
         solution
     }
 
@@ -69,6 +73,19 @@ pub(super) fn shortening(m: &DMatrix<f64>, basic: &DMatrix<f64>) -> DMatrix<f64>
     t.unwrap_or_else(|| DMatrix::zeros(others, basic.ncols()))
 }
 
+/// Replaces b by the x with L Lᵀ x = b: forwards through the columns of L, and then backwards.
+#[inline(always)]
+fn substitute(l: &[f64], x: &mut [f64]) {
+    for (j, column) in l.chunks_exact(x.len()).enumerate() {
+        x[j] /= column[j];
+        let (known, rest) = x.split_at_mut(j + 1);
+        axpy(rest, -known[j], &column[j + 1..]);
+    }
+    for (j, column) in l.chunks_exact(x.len()).enumerate().rev() {
+        x[j] = (x[j] - dot(&x[j + 1..], &column[j + 1..])) / column[j];
+    }
+}
+
 /// L, the order of its rows, and the rank: in that order A = L Lᵀ, and L has `rank` columns.
 #[inline(always)]
 fn pivoted_cholesky(a: &DMatrix<f64>) -> (DMatrix<f64>, Vec<usize>, usize) {
@@ -90,10 +107,16 @@ fn pivoted_cholesky(a: &DMatrix<f64>) -> (DMatrix<f64>, Vec<usize>, usize) {
         let (earlier, rest) = l.as_mut_slice().split_at_mut(rank * size);
         let column = &mut rest[rank..size];
         column.iter_mut().zip(&order[rank..]).for_each(|(entry, &i)| *entry = a[(i, order[rank])]);
-        for earlier in earlier.chunks_exact(size) {
-            for (entry, below) in column.iter_mut().zip(&earlier[rank..]) {
-                *entry -= earlier[rank] * below;
+        // Four columns at a time share each load and store of this one.
+        let mut fours = earlier.chunks_exact(4 * size);
+        for four in &mut fours {
+            let [a, b, c, d] = [0, 1, 2, 3].map(|k| &four[k * size + rank..][..column.len()]);
+            for (i, entry) in column.iter_mut().enumerate() {
+                *entry -= (a[0] * a[i] + b[0] * b[i]) + (c[0] * c[i] + d[0] * d[i]);
             }
+        }
+        for earlier in fours.remainder().chunks_exact(size) {
+            axpy(column, -earlier[rank], &earlier[rank..]);
         }
         let scale = 1.0 / column[0].sqrt();
         for (entry, &i) in column.iter_mut().zip(&order[rank..]) {

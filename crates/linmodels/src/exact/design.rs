@@ -6,6 +6,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
+use crate::error::Error;
 use crate::features::{Features, Packed, Products, column_sums, products};
 use crate::model::Model;
 use crate::problem::Problem;
@@ -113,8 +114,7 @@ impl<'a> Design<'a> {
 
     /// Xᵀ D X / N, where D has the weights of the listed rows on its diagonal.
     pub fn gram(&self, rows: &[(u32, f32)]) -> DMatrix<f64> {
-        let (mut gram, size) =
-            (self.double.gram_matrix(rows, &self.features), self.zeros().nrows());
+        let (mut gram, size) = (self.double.gram(rows, &self.features), self.zeros().nrows());
         gram /= self.count();
         if self.problem.bias { gram } else { gram.resize(size, size, 0.0) }
     }
@@ -146,10 +146,15 @@ fn column_means(samples: &Samples) -> Vec<f64> {
     let count = samples.len() as f64;
     let Some(matrix) = samples.packed() else {
         // Measured from the first row, a constant column's mean is exact.
-        let first = &samples.reals()[..samples.columns()];
+        let values = samples.reals().expect("what is not packed is real");
+        let first = &values[..samples.columns()];
         let mut above = vec![0.0; first.len()];
-        for row in samples.reals().chunks(first.len()) {
-            (0..first.len()).for_each(|j| above[j] += row[j] - first[j]);
+        for row in values.chunks(first.len()) {
+            above
+                .iter_mut()
+                .zip(row)
+                .zip(first)
+                .for_each(|((above, value), first)| *above += value - first);
         }
         return first.iter().zip(above).map(|(first, above)| first + above / count).collect();
     };
@@ -167,22 +172,26 @@ pub(super) struct NormalEquations {
 }
 
 impl NormalEquations {
-    pub fn new(design: &Design) -> Self {
-        let rows: Vec<_> =
-            design.problem.train.all().rows().iter().map(|&row| (row, 1.0)).collect();
-        let mut at = design.position(design.zeros(), 0.0);
-        if design.problem.bias {
-            // The gradient z − y is minus the target here. Centring it too keeps its digits.
-            let (g, mut origin) = (at.scores.differentiate(design.problem.loss), at.theta);
-            (0..g.outputs())
-                .for_each(|k| origin[(design.features.len(), k)] = -g.sum(k) / design.count());
-            at = design.position(origin, 0.0);
+    pub fn new(design: &Design) -> Result<Self, Error> {
+        let Problem { train, loss, bias, .. } = *design.problem;
+        let mut origin = design.zeros();
+        if bias {
+            // The gradient z − y is minus the target at z = 0. Centring it too keeps its digits.
+            let mut z = Scores::constant(train, &vec![0.0; origin.ncols()]);
+            let g = z.differentiate(loss);
+            for k in 0..g.outputs() {
+                origin[(design.features.len(), k)] = -g.sum(k) / design.count();
+            }
         }
-        Self {
-            a: design.gram(&rows),
-            b: -design.gradient(&at, 0.0),
-            c: at.objective,
-            origin: at.theta,
+        let scores = Scores::constant(train, design.split(&origin).1.as_slice());
+        let at =
+            Position { objective: scores.total_loss(loss) / design.count(), theta: origin, scores };
+
+        let rows: Vec<_> = train.all().rows().iter().map(|&row| (row, 1.0)).collect();
+        let a = design.gram(&rows);
+        if !at.objective.is_finite() || !a.diagonal().iter().all(|entry| entry.is_finite()) {
+            return Err(Error::Overflow);
         }
+        Ok(Self { a, b: -design.gradient(&at, 0.0), c: at.objective, origin: at.theta })
     }
 }

@@ -69,19 +69,16 @@ fn strongest_first(
 
     let equations = (kind == Exact::LeastSquares).then(|| NormalEquations::new(design));
     let mut models = vec![Err(Error::NotConverged { steps: 0 }); penalties.len()];
-    let mut start = design.zeros();
+    let (mut start, mut preconditioner) = (design.zeros(), None);
     for index in order {
         let penalty = penalties[index];
         let theta = match &equations {
-            Some(equations)
-                if !equations.a.iter().all(|entry| entry.is_finite())
-                    || !equations.c.is_finite() =>
-            {
-                Err(Error::Overflow)
+            Some(Err(overflow)) => Err(overflow.clone()),
+            Some(Ok(equations)) if penalty.l1 > 0.0 => {
+                lasso::solve(design, equations, penalty, &start)
             }
-            Some(equations) if penalty.l1 > 0.0 => lasso::solve(design, equations, penalty, &start),
-            Some(equations) => least_squares::solve(design, equations, penalty.l2),
-            None => newton::solve(design, penalty.l2, &start),
+            Some(Ok(equations)) => least_squares::solve(design, equations, penalty.l2),
+            None => newton::solve(design, penalty.l2, &start, &mut preconditioner),
         };
         models[index] = theta.map(|theta| {
             start = theta;

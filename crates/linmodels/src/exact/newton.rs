@@ -6,8 +6,9 @@
 //! Only the gradient and the objective decide where the method ends, so only they need float64.
 
 use linkernels::{Lanes, vectorized};
-use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
+use nalgebra::{DMatrix, DVector};
 
+use super::cholesky::Factor;
 use super::design::{Design, Position};
 use crate::error::Error;
 use crate::scores::Scores;
@@ -18,14 +19,23 @@ const MAX_PRODUCTS_PER_STEP: usize = 250;
 /// Once a step takes this many products, a fresh preconditioner pays for itself.
 const STALE: usize = 12;
 
-pub(super) fn solve(design: &Design, l2: f64, start: &DMatrix<f64>) -> Result<DMatrix<f64>, Error> {
+/// `earlier` is what the solve for a stronger penalty left, if there was one.
+pub(super) fn solve(
+    design: &Design,
+    l2: f64,
+    start: &DMatrix<f64>,
+    earlier: &mut Option<Preconditioner>,
+) -> Result<DMatrix<f64>, Error> {
     let train = design.problem.train;
     let is_empty = |class| train.targets().iter().all(|target| target.class() != class);
     if design.problem.bias && (0..train.class_count().unwrap_or(0)).any(is_empty) {
         return Err(Error::EmptyClass);
     }
     let mut at = design.position(start.clone(), l2);
-    let mut preconditioner = Preconditioner::new(&Hessian::new(design, &at, l2))?;
+    let gram = earlier
+        .take()
+        .map_or_else(|| Hessian::new(design, &at, l2).approximation(), |earlier| earlier.gram);
+    let preconditioner = earlier.insert(Preconditioner::new(design, gram, l2)?);
     let mut products = 0;
     for step in 0..MAX_STEPS {
         if l2 == 0.0 && step > 0 && at.scores.correct() == train.len() {
@@ -37,7 +47,7 @@ pub(super) fn solve(design: &Design, l2: f64, start: &DMatrix<f64>) -> Result<DM
         }
         let hessian = Hessian::new(design, &at, l2);
         if products >= STALE {
-            preconditioner.refresh(&hessian);
+            preconditioner.refresh(design, hessian.approximation(), l2);
         }
         let direction;
         (direction, products) = hessian.solve(&-&gradient, &preconditioner.factor, at.objective);
@@ -74,33 +84,33 @@ fn line_search(
     None
 }
 
-struct Preconditioner {
-    factor: Cholesky<f64, Dyn>,
+pub(super) struct Preconditioner {
+    /// Xᵀ D X / N, and the factor of that with the penalty.
+    gram: DMatrix<f64>,
+    factor: Factor,
     /// The curvature along each column at the start, which says how large its values are.
     curvatures: DVector<f64>,
 }
 
 impl Preconditioner {
-    fn new(hessian: &Hessian) -> Result<Self, Error> {
-        let matrix = hessian.approximation();
+    fn new(design: &Design, gram: DMatrix<f64>, l2: f64) -> Result<Self, Error> {
+        let matrix = design.with_ridge(gram.clone(), l2);
         let curvatures = matrix.diagonal().map(|entry| if entry > 0.0 { entry } else { 1.0 });
-        let factor = Self::factorise(matrix, &curvatures).ok_or(Error::Overflow)?;
-        Ok(Self { factor, curvatures })
-    }
-
-    fn refresh(&mut self, hessian: &Hessian) {
-        if let Some(factor) = Self::factorise(hessian.approximation(), &self.curvatures) {
-            self.factor = factor;
+        if !curvatures.iter().all(|entry| entry.is_finite()) {
+            return Err(Error::Overflow);
         }
+        Ok(Self { factor: Self::factorise(matrix, &curvatures), gram, curvatures })
     }
 
-    fn factorise(
-        mut matrix: DMatrix<f64>,
-        curvatures: &DVector<f64>,
-    ) -> Option<Cholesky<f64, Dyn>> {
+    fn refresh(&mut self, design: &Design, gram: DMatrix<f64>, l2: f64) {
+        self.factor = Self::factorise(design.with_ridge(gram.clone(), l2), &self.curvatures);
+        self.gram = gram;
+    }
+
+    fn factorise(mut matrix: DMatrix<f64>, curvatures: &DVector<f64>) -> Factor {
         // The matrix may be singular.
         matrix.set_diagonal(&(matrix.diagonal() + curvatures * 1e-10));
-        curvatures.iter().all(|entry| entry.is_finite()).then(|| matrix.cholesky())?
+        Factor::new(&matrix)
     }
 
     /// Whether no entry of the gradient is above 1e-8, and that is not just because a feature is
@@ -114,7 +124,7 @@ impl Preconditioner {
                 return false;
             }
         }
-        gradient.dot(&self.factor.solve(gradient)) <= 1e-7 * objective
+        gradient.dot(&self.factor.solve_kept(gradient)) <= 1e-7 * objective
     }
 }
 
@@ -152,7 +162,7 @@ impl<'a> Hessian<'a> {
         self.design.mean_of_rows(z, Precision::Single) + self.design.ridge(v, self.l2)
     }
 
-    /// Xᵀ D X / N + l2 I, leaving out the samples that hardly curve the objective.
+    /// Xᵀ D X / N, leaving out the samples that hardly curve the objective.
     fn approximation(&self) -> DMatrix<f64> {
         let (p, samples) = (&self.probabilities, self.design.problem.train.len());
         let mut rows = Vec::with_capacity(samples);
@@ -162,17 +172,13 @@ impl<'a> Hessian<'a> {
         }
         let mean = rows.iter().map(|row| row.1).sum::<f32>() / samples as f32;
         rows.retain(|row| row.1 > 0.01 * mean);
-        self.design.with_ridge(self.design.gram(&rows), self.l2)
+        self.design.gram(&rows)
     }
 
     /// Roughly H⁻¹ b, the more closely the nearer the optimum is, and the products that it took.
-    fn solve(
-        &self,
-        b: &DMatrix<f64>,
-        m: &Cholesky<f64, Dyn>,
-        objective: f64,
-    ) -> (DMatrix<f64>, usize) {
-        let (mut x, mut residual, mut direction) = (self.design.zeros(), b.clone(), m.solve(b));
+    fn solve(&self, b: &DMatrix<f64>, m: &Factor, objective: f64) -> (DMatrix<f64>, usize) {
+        let (mut x, mut residual, mut direction) =
+            (self.design.zeros(), b.clone(), m.solve_kept(b));
         let mut size = residual.dot(&direction);
         let least = if self.probabilities.outputs() == 1 { 1e-4 } else { 0.02 };
         let target = size * (size / objective).sqrt().clamp(least, 0.1);
@@ -185,7 +191,7 @@ impl<'a> Hessian<'a> {
             }
             x += &direction * (size / curvature);
             residual -= bent * (size / curvature);
-            let preconditioned = m.solve(&residual);
+            let preconditioned = m.solve_kept(&residual);
             let next_size = residual.dot(&preconditioned);
             if next_size <= target {
                 return (x, products);

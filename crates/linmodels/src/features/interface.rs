@@ -26,9 +26,6 @@ pub(crate) trait Features: Sized + Send + Sync + 'static {
     /// W ← keep·W + step·Σ g xᵀ, over the samples x of the batch.
     fn update(&self, weights: &mut Self::Weights, keep: f64, step: f64, batch: Batch, g: &Scores);
 
-    /// Σ d x xᵀ over the listed rows and their weights d, where x is the listed `columns` and a 1.
-    fn gram(&self, rows: &[(u32, f32)], columns: &[usize]) -> DMatrix<f64>;
-
     fn parameters(
         &self,
         weights: &DMatrix<f64>,
@@ -98,29 +95,6 @@ pub(crate) trait Products: Sync {
     /// gᵀ X.
     fn weighted_sums(&self, samples: &Samples, g: &Scores) -> DMatrix<f64>;
 
-    /// See [`Features::gram`].
-    fn gram_matrix(&self, rows: &[(u32, f32)], columns: &[usize]) -> DMatrix<f64>;
-}
-
-impl<X: Features> Products for X {
-    fn times(
-        &self,
-        samples: &Samples,
-        weights: &DMatrix<f64>,
-        bias: &DVector<f64>,
-        z: &mut Scores,
-    ) {
-        self.scores(samples.all(), &self.parameters(weights, bias, true), z);
-        z.set_targets(samples.targets(), samples.all());
-    }
-
-    fn weighted_sums(&self, samples: &Samples, g: &Scores) -> DMatrix<f64> {
-        let mut sums = self.import(&DMatrix::zeros(g.outputs(), samples.columns()));
-        self.update(&mut sums, 1.0, 1.0, samples.all(), g);
-        self.export(&sums)
-    }
-
-    fn gram_matrix(&self, rows: &[(u32, f32)], columns: &[usize]) -> DMatrix<f64> {
-        self.gram(rows, columns)
-    }
+    /// Σ d x xᵀ over the listed rows and their weights d, where x is the listed `columns` and a 1.
+    fn gram(&self, rows: &[(u32, f32)], columns: &[usize]) -> DMatrix<f64>;
 }

@@ -3,10 +3,11 @@
 mod interface;
 mod packed;
 mod reals;
+mod unscaled;
 
 pub(crate) use interface::{Features, Gradient, Parameters, Products};
 pub(crate) use packed::{Packed, column_sums};
-pub(crate) use reals::Reals;
+pub(crate) use reals::{CACHED, Reals};
 
 use crate::samples::Samples;
 use crate::scaling::Scaling;
@@ -16,6 +17,6 @@ pub(crate) fn products(samples: &Samples, scaling: &Scaling) -> Box<dyn Products
     if samples.is_packed() {
         Box::new(Packed::<f64>::new(samples, scaling))
     } else {
-        Box::new(Reals::new(samples, scaling))
+        Box::new(unscaled::Unscaled::new(samples, scaling))
     }
 }

@@ -7,9 +7,9 @@
 use std::sync::Arc;
 
 use linkernels::{Batch, LANES, Lanes, Matrix, Real, Weights};
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 
-use super::interface::{Features, Parameters};
+use super::interface::{Features, Parameters, Products};
 use crate::samples::Samples;
 use crate::scaling::Scaling;
 use crate::scores::Scores;
@@ -101,6 +101,25 @@ impl<T: Real> Features for Packed<T> {
             (0..g.outputs()).for_each(|k| sums.axpy(k, -step * g.sum(k), offsets));
         }
         u.weights.absorb(sums, inverse_squares);
+    }
+}
+
+impl<T: Real> Products for Packed<T> {
+    fn times(
+        &self,
+        samples: &Samples,
+        weights: &DMatrix<f64>,
+        bias: &DVector<f64>,
+        z: &mut Scores,
+    ) {
+        self.scores(samples.all(), &self.parameters(weights, bias, true), z);
+        z.set_targets(samples.targets(), samples.all());
+    }
+
+    fn weighted_sums(&self, samples: &Samples, g: &Scores) -> DMatrix<f64> {
+        let mut sums = self.import(&DMatrix::zeros(g.outputs(), samples.columns()));
+        self.update(&mut sums, 1.0, 1.0, samples.all(), g);
+        self.export(&sums)
     }
 
     /// It is exact where the weights are 1 and the offsets whole. Otherwise it errs on the large side.

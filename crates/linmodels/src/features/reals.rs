@@ -1,88 +1,102 @@
 //! Real-valued features: a dot product for each score, and an axpy for each update.
 
-use linkernels::{Batch, axpy, dot};
+use linkernels::{Batch, LANES, Real, axpy, dot, fetch, vectorized};
 use nalgebra::DMatrix;
+use rayon::prelude::*;
 
 use super::interface::{Features, Parameters};
+use super::unscaled::Unscaled;
 use crate::samples::Samples;
 use crate::scaling::Scaling;
 use crate::scores::Scores;
 
-/// Rows that go into one matrix product.
-const BLOCK: usize = 512;
+/// Values that one thread scales at a time.
+const BLOCK: usize = 1 << 16;
+/// A table with no more values than this stays in cache.
+pub(crate) const CACHED: usize = 1 << 20;
 
-pub(crate) struct Reals {
+pub(crate) struct Reals<T> {
     /// The scaled features, one sample after another.
-    values: Vec<f64>,
+    values: Vec<T>,
     columns: usize,
+    /// The length of a sample, with the zeros that fill up its last SIMD vector.
+    stride: usize,
 }
 
-impl Reals {
-    fn sample(&self, row: u32) -> &[f64] {
-        &self.values[row as usize * self.columns..][..self.columns]
+impl<T> Reals<T> {
+    #[inline(always)]
+    fn sample(&self, row: u32) -> &[T] {
+        &self.values[row as usize * self.stride..][..self.stride]
     }
 
-    fn gram_of(&self, rows: &[(u32, f32)], columns: &[usize]) -> DMatrix<f64> {
-        let size = columns.len() + 1;
-        let mut gram = DMatrix::zeros(size, size);
-        for block in rows.chunks(BLOCK) {
-            let mut x = DMatrix::zeros(size, block.len());
-            for (scaled, &(row, weight)) in x.as_mut_slice().chunks_mut(size).zip(block) {
-                let (sample, root) = (self.sample(row), f64::from(weight).sqrt());
-                for (scaled, &j) in scaled.iter_mut().zip(columns) {
-                    *scaled = root * sample[j];
-                }
-                scaled[size - 1] = root;
-            }
-            gram.gemm(1.0, &x, &x.transpose(), 1.0);
+    /// Memory is slower than arithmetic. So each half of a step fetches half of a coming sample.
+    #[inline(always)]
+    fn fetch_half(&self, batch: Batch, index: usize, half: usize) {
+        if self.values.len() > CACHED
+            && let Some(row) = batch.in_next(index)
+        {
+            fetch(&self.sample(row)[half * self.stride / 2..][..self.stride / 2]);
         }
-        gram
     }
 }
 
-impl Features for Reals {
+impl<T: Real> Features for Reals<T> {
     /// The weights of each output.
     type Weights = Vec<Vec<f64>>;
 
     fn scores(&self, batch: Batch, w: &Parameters<Self>, z: &mut Scores) {
         z.resize(batch, w.bias.len());
-        for (i, &row) in batch.rows().iter().enumerate() {
-            for k in 0..w.bias.len() {
-                z[(i, k)] = dot(&w.weights[k], self.sample(row)) + w.bias[k];
-            }
-        }
+        vectorized(
+            #[inline(always)]
+            || {
+                for (k, (w, b)) in w.weights.iter().zip(&w.bias).enumerate() {
+                    for (i, &row) in batch.rows().iter().enumerate() {
+                        self.fetch_half(batch, i, 0);
+                        z[(i, k)] = dot(w, self.sample(row)) + b;
+                    }
+                }
+            },
+        );
     }
 
     fn update(&self, weights: &mut Self::Weights, keep: f64, step: f64, batch: Batch, g: &Scores) {
-        for (k, w) in weights.iter_mut().enumerate() {
-            if keep != 1.0 {
-                w.iter_mut().for_each(|w| *w *= keep);
-            }
-            for (i, &row) in batch.rows().iter().enumerate() {
-                // w += step · g · x
-                axpy(w, step * g[(i, k)], self.sample(row));
-            }
-        }
+        vectorized(
+            #[inline(always)]
+            || {
+                for (k, w) in weights.iter_mut().enumerate() {
+                    if keep != 1.0 {
+                        w.iter_mut().for_each(|w| *w *= keep);
+                    }
+                    for (i, &row) in batch.rows().iter().enumerate() {
+                        self.fetch_half(batch, i, 1);
+                        // w += step · g · x
+                        axpy(w, step * g[(i, k)], self.sample(row));
+                    }
+                }
+            },
+        );
     }
 
     fn new(samples: &Samples, scaling: &Scaling) -> Self {
-        Self {
-            values: scaling.apply(samples.reals(), samples.columns()),
-            columns: samples.columns(),
-        }
+        let (table, columns) = (Unscaled::new(samples, scaling), samples.columns());
+        let stride = columns.next_multiple_of(LANES);
+        let mut values = vec![T::default(); samples.len() * stride];
+        let rows = values.par_chunks_mut(stride).enumerate().with_min_len(BLOCK.div_ceil(stride));
+        rows.for_each(|(row, x)| {
+            vectorized(
+                #[inline(always)]
+                || table.scale(row, x),
+            )
+        });
+        Self { values, columns, stride }
     }
 
     fn import(&self, weights: &DMatrix<f64>) -> Self::Weights {
-        weights.row_iter().map(|row| row.iter().copied().collect()).collect()
+        let padded = weights.clone().resize_horizontally(self.stride, 0.0);
+        padded.row_iter().map(|row| row.iter().copied().collect()).collect()
     }
 
     fn export(&self, weights: &Self::Weights) -> DMatrix<f64> {
         DMatrix::from_fn(weights.len(), self.columns, |k, j| weights[k][j])
-    }
-
-    fn gram(&self, rows: &[(u32, f32)], columns: &[usize]) -> DMatrix<f64> {
-        let (first, second) = rows.split_at(rows.len() / 2);
-        let halves = rayon::join(|| self.gram_of(first, columns), || self.gram_of(second, columns));
-        halves.0 + halves.1
     }
 }
