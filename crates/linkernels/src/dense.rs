@@ -1,13 +1,13 @@
 //! The two products for one output, on images that keep their blank tiles.
 //!
 //! With one output, finding a tile costs more than multiplying it. While the images fit in cache it is
-//! faster to keep them whole, and let several rows share each load and store of a weight.
+//! faster to keep them whole, and let several rows share the finding, and each load and store of a weight.
 
 use fearless_simd::prelude::*;
 
 use crate::lanes::{LANES, Lanes};
 use crate::level::prefetch;
-use crate::matrix::{Batch, TILE, Tile};
+use crate::matrix::{Batch, Matrix, TILE, Tile, take_lowest};
 use crate::weights::{Cell, Element};
 
 /// Rows that go together. A short last group repeats its last row.
@@ -22,10 +22,16 @@ fn images<'a>(all: &'a [Tile], tiles: usize, rows: &[u32]) -> [&'a [Tile]; ROWS]
     images
 }
 
+/// The places where any of `rows` has ink.
+#[inline(always)]
+fn inked(x: &Matrix, rows: &[u32]) -> u64 {
+    rows.iter().fold(0, |places, &row| places | x.panel(0).span(row).places)
+}
+
 #[inline(always)]
 pub fn score_rows<S: Simd, T: Element>(
     simd: S,
-    all: &[Tile],
+    x: &Matrix,
     batch: Batch,
     cells: &[Cell<T>],
     bias: f64,
@@ -33,13 +39,18 @@ pub fn score_rows<S: Simd, T: Element>(
 ) {
     let width = T::Vector::<S>::LEN;
     for (first, rows) in (0..).step_by(ROWS).zip(batch.rows().chunks(ROWS)) {
-        let images = images(all, cells.len(), rows);
+        let images = images(&x.dense, cells.len(), rows);
         let coming = batch.queue.get(first + 2 * ROWS..first + 3 * ROWS).unwrap_or(rows);
-        let coming = self::images(all, cells.len(), coming);
+        let coming = self::images(&x.dense, cells.len(), coming);
         let mut sums = [T::Vector::<S>::splat(simd, T::default()); ROWS];
-        for (place, cell) in cells.iter().enumerate() {
+        let (mut places, mut fetched) = (inked(x, rows), 0);
+        while places != 0 {
             // Four tiles make a cache line, so the four coming rows can take turns.
-            prefetch(coming[place % ROWS].as_ptr().wrapping_add(place).cast());
+            prefetch(coming[fetched % ROWS].as_ptr().wrapping_add(fetched).cast());
+            prefetch(coming[(fetched + 1) % ROWS].as_ptr().wrapping_add(fetched).cast());
+            fetched += 2;
+            let place = take_lowest(&mut places);
+            let cell = &cells[place];
             for part in 0..TILE / width {
                 let w = T::Vector::<S>::from_slice(simd, &cell.0[part * width..][..width]);
                 for i in 0..ROWS {
@@ -57,7 +68,7 @@ pub fn score_rows<S: Simd, T: Element>(
 #[inline(always)]
 pub fn add_rows<S: Simd, T: Element>(
     simd: S,
-    all: &[Tile],
+    x: &Matrix,
     batch: Batch,
     coefficients: &[Lanes],
     factor: f64,
@@ -65,12 +76,15 @@ pub fn add_rows<S: Simd, T: Element>(
 ) {
     let width = T::Vector::<S>::LEN;
     for (first, rows) in (0..).step_by(ROWS).zip(batch.rows().chunks(ROWS)) {
-        let images = images(all, cells.len(), rows);
+        let images = images(&x.dense, cells.len(), rows);
         let coefficients = &coefficients[first / LANES].0[first % LANES..][..ROWS];
         let multiples: [T; ROWS] = std::array::from_fn(|i| {
             T::nearest(if i < rows.len() { factor * coefficients[i] } else { 0.0 })
         });
-        for (place, cell) in cells.iter_mut().enumerate() {
+        let mut places = inked(x, rows);
+        while places != 0 {
+            let place = take_lowest(&mut places);
+            let cell = &mut cells[place];
             for part in 0..TILE / width {
                 let mut sum = T::widen(simd, &images[0][place][part * width..]) * multiples[0];
                 for i in 1..ROWS {

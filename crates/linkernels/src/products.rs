@@ -162,7 +162,7 @@ fn score_part<T: Real>(
     scores: &mut [Lanes],
 ) {
     if is_dense(x, batch, w.outputs) {
-        return dispatch!(x.instructions.level, simd => dense::score_rows(simd, &x.dense, batch, &w.cells, bias[0], scores));
+        return dispatch!(x.instructions.level, simd => dense::score_rows(simd, x, batch, &w.cells, bias[0], scores));
     }
     for (pass, cells) in passes(x, batch, w.outputs) {
         let (cells, scores) = (&w.cells[cells], &mut scores[pass.offset..]);
@@ -177,7 +177,7 @@ fn score_part<T: Real>(
 #[inline(always)]
 fn add_part<T: Real>(x: &Matrix, batch: Batch, c: &[Lanes], factor: f64, w: &mut Weights<T>) {
     if is_dense(x, batch, w.outputs) {
-        return dispatch!(x.instructions.level, simd => dense::add_rows(simd, &x.dense, batch, c, factor, &mut w.cells));
+        return dispatch!(x.instructions.level, simd => dense::add_rows(simd, x, batch, c, factor, &mut w.cells));
     }
     for (pass, cells) in passes(x, batch, w.outputs) {
         let (cells, c) = (&mut w.cells[cells], &c[pass.offset..]);
