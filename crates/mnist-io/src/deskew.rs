@@ -48,6 +48,7 @@ fn whole_and_fraction(value: f64) -> (isize, f64) {
 }
 
 /// Rounds as `round_ties_even` does, but without a call on processors that lack the instruction.
+#[inline(always)]
 pub(crate) fn nearest_grey(value: f64) -> u8 {
     (value + (1u64 << 52) as f64).to_bits() as u8
 }
