@@ -26,6 +26,16 @@ fn the_optimum_is_scikit_learns() {
 }
 
 #[test]
+fn a_flat_objective_is_not_taken_for_its_optimum() {
+    let objective = |flags| lab().json(flags, 0)["runs"][0]["objective"].as_f64().unwrap();
+    // From scikit-learn's newton-cholesky.
+    let nearly_flat = objective("--solver exact --classes 3,5,8 --l2 1e-9");
+    assert!((nearly_flat / 0.148_689_037 - 1.0).abs() < 5e-6, "{nearly_flat}");
+    // A penalty can only raise the objective, and C = 10,000 reaches 0.2003.
+    assert!(objective("--solver exact --l2 0") < 0.2003 * 1.003);
+}
+
+#[test]
 fn a_handout_skips_exact_runs_on_large_images() {
     let lab = lab();
     let row = |i: usize| format!("{}{}\n", i % 3, format!(",{}", i % 3 * 50).repeat(65 * 65));

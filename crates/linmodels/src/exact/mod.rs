@@ -2,6 +2,7 @@
 
 mod cholesky;
 mod design;
+mod hessian;
 mod lasso;
 mod least_squares;
 mod newton;
@@ -19,7 +20,8 @@ impl Problem<'_> {
     /// The model that minimises the objective. Where least squares has many, it is the shortest.
     ///
     /// Least squares is solved to a relative 1e-7 of its objective or better, softmax to about 1e-6,
-    /// and two-class logistic regression until no entry of the gradient is above 1e-8.
+    /// and two-class logistic regression until no entry of the gradient is above 1e-8. Without a
+    /// penalty softmax may have no optimum; it then ends once a step gains under 0.05%.
     ///
     /// # Errors
     /// [`Error::Invalid`] if no solver suits the problem; any other if no optimum is reached.
