@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use anyhow::Result;
-use linmodels::{Samples, Scaling, Targets};
+use linmodels::{Rows, Samples, Scaling, Targets};
 use mnist_io::{EDGE_FEATURES, Label, Layout, Set, Values};
 
 use crate::text::short;
@@ -74,13 +74,11 @@ impl Scale {
     /// The scaling of `features`, in which one unit of the file has become `unit`.
     pub fn fit(self, features: &Set, unit: f64) -> Scaling {
         let columns = features.layout().len();
-        match (self, features.values()) {
-            (Self::None, _) => Scaling::Divide(unit),
-            (Self::Divide(divisor), _) => Scaling::Divide(unit * divisor),
-            (Self::Standard, Values::Bytes(bytes)) => Scaling::standard(bytes, columns),
-            (Self::Standard, Values::Reals(reals)) => Scaling::standard(reals, columns),
-            (Self::MinMax, Values::Bytes(bytes)) => Scaling::min_max(bytes, columns),
-            (Self::MinMax, Values::Reals(reals)) => Scaling::min_max(reals, columns),
+        match self {
+            Self::None => Scaling::Divide(unit),
+            Self::Divide(divisor) => Scaling::Divide(unit * divisor),
+            Self::Standard => Scaling::standard(rows(features), columns),
+            Self::MinMax => Scaling::min_max(rows(features), columns),
         }
     }
 
@@ -219,8 +217,12 @@ pub(crate) fn pack_with(set: &Set, targets: Targets) -> Result<Samples> {
 
 /// Every value of a set, scaled.
 pub(crate) fn scaled(set: &Set, scaling: &Scaling) -> Vec<f64> {
+    scaling.apply(rows(set), set.layout().len())
+}
+
+fn rows(set: &Set) -> Rows<'_> {
     match set.values() {
-        Values::Bytes(bytes) => scaling.apply(bytes, set.layout().len()),
-        Values::Reals(reals) => scaling.apply(reals, set.layout().len()),
+        Values::Bytes(bytes) => Rows::Bytes(bytes),
+        Values::Reals(reals) => Rows::Reals(reals),
     }
 }

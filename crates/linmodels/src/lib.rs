@@ -56,6 +56,6 @@ pub use nalgebra;
 pub use problem::{Penalty, Problem};
 pub use random::RandomState;
 pub use samples::{Samples, Target, Targets};
-pub use scaling::Scaling;
+pub use scaling::{Rows, Scaling};
 pub use scores::class_of;
 pub use settings::{Orders, Precision, Reduction, Schedule, Setup, Sgd};

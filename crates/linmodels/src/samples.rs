@@ -106,12 +106,7 @@ impl Samples {
     ) -> Result<Self, Error> {
         let values = values.into();
         require(columns > 0 && values.len().is_multiple_of(columns), "each row must be whole")?;
-        require(
-            values
-                .par_chunks(1 << 16)
-                .all(|part| part.iter().fold(true, |all, value| all & value.is_finite())),
-            "every feature must be finite",
-        )?;
+        require(are_finite(&values), "every feature must be finite")?;
         Self::assemble(values.len() / columns, Values::Reals(values), (1, columns), targets)
     }
 
@@ -185,4 +180,11 @@ impl Samples {
         let Values::Reals(values) = &self.values else { return None };
         Some(values)
     }
+}
+
+fn are_finite(values: &[f64]) -> bool {
+    // Without an early end, the loop over a part becomes SIMD.
+    values
+        .par_chunks(1 << 16)
+        .all(|part| part.iter().fold(true, |all, value| all & value.is_finite()))
 }

@@ -18,23 +18,32 @@ pub enum Scaling {
     },
 }
 
+/// The values of some samples, one after another.
+#[derive(Clone, Copy, Debug)]
+pub enum Rows<'a> {
+    /// Whole numbers from 0 to 255.
+    Bytes(&'a [u8]),
+    /// Any numbers.
+    Reals(&'a [f64]),
+}
+
 impl Scaling {
-    /// Brings each column of `values`, given row by row, to 0 to 1. A constant column becomes 0.
-    pub fn min_max<T: Copy + PartialOrd + Into<f64>>(values: &[T], columns: usize) -> Self {
-        let (offset, ranges) = extremes(values, columns);
+    /// Brings each column to 0 to 1. A constant column becomes 0.
+    pub fn min_max(rows: Rows, columns: usize) -> Self {
+        let (offset, ranges) = match rows {
+            Rows::Bytes(values) => extremes(values, columns),
+            Rows::Reals(values) => extremes(values, columns),
+        };
         Self::PerColumn { offset, divisor: ranges.into_iter().map(or_one).collect() }
     }
 
     /// Gives each column the mean 0 and the standard deviation 1. A constant column becomes 0.
-    pub fn standard<T: Copy + PartialOrd + Into<f64>>(values: &[T], columns: usize) -> Self {
-        // Measured from the least value and in units of the range, no sum can overflow.
-        let (least, ranges) = extremes(values, columns);
-        let units: Vec<_> = ranges.into_iter().map(or_one).collect();
-        let means = column_means(values, &least, &units, |x| x);
-        let offset: Vec<_> = (0..means.len()).map(|j| least[j] + units[j] * means[j]).collect();
-        let variances = column_means(values, &offset, &units, |x| x * x);
-        let deviations = units.iter().zip(variances).map(|(unit, variance)| unit * variance.sqrt());
-        Self::PerColumn { divisor: deviations.map(or_one).collect(), offset }
+    pub fn standard(rows: Rows, columns: usize) -> Self {
+        let (offset, deviations) = match rows {
+            Rows::Bytes(values) => moments(values, columns),
+            Rows::Reals(values) => moments(values, columns),
+        };
+        Self::PerColumn { offset, divisor: deviations.into_iter().map(or_one).collect() }
     }
 
     /// What is subtracted from this column, and what it is then divided by. Both are NaN for a
@@ -47,14 +56,17 @@ impl Scaling {
         }
     }
 
-    /// The features of `values`, row by row.
-    pub fn apply<T: Copy + Into<f64>>(&self, values: &[T], columns: usize) -> Vec<f64> {
+    /// The features of `rows`, row by row.
+    pub fn apply(&self, rows: Rows, columns: usize) -> Vec<f64> {
         let (offset, divisor): (Vec<_>, Vec<_>) = (0..columns).map(|j| self.of(j)).unzip();
-        let mut features = Vec::with_capacity(values.len());
-        for row in values.chunks_exact(columns.max(1)) {
-            let row = row.iter().zip(&offset).zip(&divisor);
-            features
-                .extend(row.map(|((&value, offset), divisor)| (value.into() - offset) / divisor));
+        let mut features = match rows {
+            Rows::Bytes(values) => values.iter().map(|&value| value.into()).collect(),
+            Rows::Reals(values) => values.to_vec(),
+        };
+        for row in features.chunks_exact_mut(columns.max(1)) {
+            for ((value, offset), divisor) in row.iter_mut().zip(&offset).zip(&divisor) {
+                *value = (*value - offset) / divisor;
+            }
         }
         features
     }
@@ -78,6 +90,17 @@ impl Scaling {
     pub(crate) fn has_offsets(&self) -> bool {
         matches!(self, Self::PerColumn { offset, .. } if offset.iter().any(|&offset| offset != 0.0))
     }
+}
+
+/// Each column's mean, and its standard deviation.
+fn moments<T: Copy + PartialOrd + Into<f64>>(values: &[T], columns: usize) -> (Vec<f64>, Vec<f64>) {
+    // Measured from the least value and in units of the range, no sum can overflow.
+    let (least, ranges) = extremes(values, columns);
+    let units: Vec<_> = ranges.into_iter().map(or_one).collect();
+    let above = column_means(values, &least, &units, |x| x);
+    let means: Vec<_> = (0..above.len()).map(|j| least[j] + units[j] * above[j]).collect();
+    let variances = column_means(values, &means, &units, |x| x * x);
+    (means, units.iter().zip(variances).map(|(unit, variance)| unit * variance.sqrt()).collect())
 }
 
 /// Each column's mean of `power((value − centre) / unit)`.

@@ -132,10 +132,10 @@ fn every_set_that_is_held_out_is_measured() {
 
 #[test]
 fn min_max_scaling_starts_from_each_columns_least_value() {
-    let scaling = Scaling::min_max(&[40u8, 7, 200, 90, 7, 100, 65, 7, 150], 3);
-    assert_eq!(scaling.apply(&[65u8, 7, 200], 3), [0.5, 0.0, 1.0]);
-    let scaling = Scaling::standard(&[1e200, 0.1, 3e200, 0.1], 2);
-    assert_eq!(scaling.apply(&[2e200, 0.1], 2), [0.0, 0.0]);
+    let scaling = Scaling::min_max(Rows::Bytes(&[40u8, 7, 200, 90, 7, 100, 65, 7, 150]), 3);
+    assert_eq!(scaling.apply(Rows::Bytes(&[65u8, 7, 200]), 3), [0.5, 0.0, 1.0]);
+    let scaling = Scaling::standard(Rows::Reals(&[1e200, 0.1, 3e200, 0.1]), 2);
+    assert_eq!(scaling.apply(Rows::Reals(&[2e200, 0.1]), 2), [0.0, 0.0]);
     assert!((scaling.of(0).1 / 1e200 - 1.0).abs() < 1e-15);
 }
 

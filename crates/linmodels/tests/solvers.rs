@@ -34,8 +34,8 @@ fn cases() -> impl Strategy<Value = Case> {
                 images.concat().into_iter().map(|pixel| pixel.max(darkest)).collect();
             let scaling = match scaling {
                 0 => Scaling::Divide(255.0),
-                1 => Scaling::min_max(&pixels, PIXELS),
-                _ => Scaling::standard(&pixels, PIXELS),
+                1 => Scaling::min_max(Rows::Bytes(&pixels), PIXELS),
+                _ => Scaling::standard(Rows::Bytes(&pixels), PIXELS),
             };
             Case { pixels, classes, scaling, as_reals }
         },
