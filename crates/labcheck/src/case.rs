@@ -138,6 +138,10 @@ impl Case<'_> {
             )
         };
         let (mut best, mut chosen) = (fit(start, VARIANTS[0], false)?, VARIANTS[0]);
+        if !self.is_stable(&best.0) {
+            // No habit makes such settings work.
+            return Ok(best.0);
+        }
         for &variant in &VARIANTS[1..] {
             if (GOOD..variant.reach).contains(&best.0.fit.misfit()) && !only_b_is_far(&best.0.fit) {
                 let other = fit(start, variant, false)?;
@@ -149,16 +153,19 @@ impl Case<'_> {
         Ok(if best.0.is_clear() { best.0 } else { fit(best.1, chosen, true)?.0 })
     }
 
+    /// Whether C stays below its start, on the whole. A running mean is steady even where C is not.
+    fn is_stable(&self, finding: &Finding) -> bool {
+        let points =
+            finding.family.iter().flat_map(|run| run.get(Key::C).iter().take(self.search.epochs));
+        mean(points.map(|point| point.1)) < self.search.start
+    }
+
     /// Whether a fit at settings that nobody stated shows right code: it holds, and those settings work.
     pub fn shows_right_code(&self, finding: &Finding) -> bool {
         let last =
             |run: &linmodels::History| run.at(Key::C, self.search.epochs).unwrap_or(f64::INFINITY);
         let learns =
             median(finding.family.iter().map(|run| last(run))) < LEARNED * self.search.start;
-        // A running mean of the batch losses is steady even where C itself is not.
-        let objectives =
-            finding.family.iter().flat_map(|run| run.get(Key::C).iter().take(self.search.epochs));
-        let is_stable = mean(objectives.map(|point| point.1)) < self.search.start;
         // One shuffle and another way to measure C can together pass a slow, smooth run off as a noisy one.
         let is_stretched = finding.fit.is_smooth && finding.translation.guesses() > 0;
         let limit =
@@ -166,7 +173,7 @@ impl Case<'_> {
         finding.fit.misfit() <= limit
             && finding.fit.spreads_less_than(if is_stretched { TIGHT } else { UNSTABLE })
             && learns
-            && is_stable
+            && self.is_stable(finding)
     }
 }
 

@@ -145,9 +145,10 @@ impl Search<'_> {
             };
             curve.until(epochs).is_empty() || curve.until(epochs).iter().any(is_near_at)
         };
-        // Two runs that both end worse than they start may spike at any time.
+        // Two runs that both end worse than they start may spike at any time, unless they must be tight.
         let is_wild = |value: f64| value > self.start;
-        let is_both_wild = replay.get(Key::C).iter().take(epochs).any(|point| is_wild(point.1))
+        let is_both_wild = room >= 1.0
+            && replay.get(Key::C).iter().take(epochs).any(|point| is_wild(point.1))
             && self.curves.iter().any(|curve| {
                 !curve.is_accuracy()
                     && curve.until(epochs).iter().any(|reading| is_wild(reading.value))
