@@ -30,7 +30,9 @@ class Ready:
         features = min_max(data) if scale_by_range else (flat(data.x_train) / white, flat(data.x_test) / white)
         self.x, self.x_test = (np.asarray(x, F32) for x in features)
         self.is_regression = data.y_train.dtype.kind == "f"
-        self.y, self.y_test = (y.astype(F32 if self.is_regression else np.int64) for y in (data.y_train, data.y_test))
+        kind = F32 if self.is_regression else np.int64
+        self.y: Array = data.y_train.astype(kind)
+        self.y_test: Array = data.y_test.astype(kind)
         if self.is_regression:
             return
         self.classes = int(self.y.max()) + 1

@@ -28,7 +28,8 @@ Trial = Callable[[], tuple[float, float]]
 def library(data: Data, job: dict[str, object], simd: str = "") -> Iterator[Trial]:
     """Trials of the Rust library, in a process that already holds the images."""
     data.save(FOLDER / "data.npz")
-    command = [binaries() / "bench-driver", FOLDER / "data.npz", "regression" if job["task"] == "squared-error" else "classes"]
+    task = "regression" if job["task"] == "squared-error" else "classes"
+    command = [str(binaries() / "bench-driver"), str(FOLDER / "data.npz"), task]
     environment = os.environ | {"LINEAR_LABS_SIMD": simd}
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment) as driver:
 
