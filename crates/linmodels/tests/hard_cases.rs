@@ -173,7 +173,7 @@ fn misuse_is_an_error() {
 
 #[test]
 fn a_large_table_in_float32_follows_float64() {
-    let (x, truth) = (random(21, 51_000, 5), random(21, 1, 6));
+    let (x, truth) = (random(21, 51_000, 5) / 3.0, random(21, 1, 6));
     let targets = Targets::Values(x.tr_mul(&truth).add_scalar(3.0).as_slice().to_vec());
     let samples = Samples::from_reals(x.as_slice().to_vec(), 21, targets).unwrap();
     let [single, double] = [Precision::Single, Precision::Double].map(|precision| {
