@@ -10,8 +10,9 @@ use crate::search::Finding;
 const WILD: (f64, f64) = (1.0, 0.2);
 /// A family that spreads more than this still covers a great deal, and is allowed only one assumption.
 const LOOSE: (f64, f64) = (UNSTABLE.0, 0.015);
-/// The edge of an unstable family takes in too many other bugs.
-const WELL_INSIDE: f64 = 0.9;
+/// The edge of a wide family takes in other bugs. These are the largest misfits if neither C nor the
+/// accuracy is unstable, if one is, and if both are.
+const WELL_INSIDE: [f64; 3] = [1.0, 0.9, 0.6];
 /// A family that just fails to fit is still a rival. Beyond this misfit it is none.
 pub const NEAR: f64 = 1.5;
 /// A mistake must be this much likelier than any other, in the mean of the logarithm, to be named.
@@ -48,15 +49,16 @@ impl Case<'_> {
         if candidate.recipe.shuffles_once && !translation.accuracy().is_some_and(Observed::moves) {
             return false;
         }
-        let Some(loss) = translation.loss().filter(|_| fit.losses == 0) else { return true };
-        // `inf` shows how fast squares blew up, but whatever is faster still ends in the same `nan`.
+        // Squares overflow only if the weights blow up, but `exp` and `log` do so in many ways.
         let is_squared = self.search.replays.exercise.loss.exact() == Some(Exact::LeastSquares);
-        self.is_stated && is_squared && loss.readings[0].value.is_infinite()
+        fit.losses > 0 || translation.loss().is_none() || self.is_stated && is_squared
     }
 
     /// Whether the family covers little but the file.
     fn is_close(&self, Finding { fit, candidate, translation, .. }: &Finding) -> bool {
-        if fit.is_rough || !fit.spreads_less_than(UNSTABLE) && fit.misfit() > WELL_INSIDE {
+        let wide_curves = usize::from(fit.loss_spread > UNSTABLE.0)
+            + usize::from(fit.accuracy_spread > UNSTABLE.1);
+        if fit.is_rough || fit.misfit() > WELL_INSIDE[wide_curves] {
             return false;
         }
         let assumptions = candidate.assumptions() + translation.guesses();

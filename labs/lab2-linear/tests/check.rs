@@ -15,10 +15,11 @@ fn curves_as_students_make_them() {
 }
 
 #[test]
-fn an_overflow_names_a_mistake_only_if_it_shows_its_pace() {
+fn an_overflow_names_a_mistake_only_if_no_other_overflows_so() {
     let lab = lab();
     lab.assert_check("flipped-to-infinity.csv", "", "mistake=flipped-sign");
-    lab.assert_check("nan-throughout.csv", "", "mistake=null not_ruled_out=unscaled-pixels");
+    lab.assert_check("nan-throughout.csv", "", "mistake=unscaled-pixels");
+    lab.assert_check("nan-in-two-ways.csv", "", "mistake=null not_ruled_out=summed-gradient");
 }
 
 #[test]
