@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 
 use crate::lanes::{LANES, Lanes};
 use crate::level::prefetch;
-use crate::matrix::{Batch, Matrix, TILE, Tile, take_lowest};
+use crate::matrix::{Batch, Matrix, PANEL, TILE, Tile, take_lowest};
 use crate::weights::{Cell, Element};
 
 /// Rows that go together. A short last group repeats its last row.
@@ -22,9 +22,12 @@ fn images<'a>(all: &'a [Tile], tiles: usize, rows: &[u32]) -> [&'a [Tile]; ROWS]
     images
 }
 
-/// The places where any of `rows` has ink.
+/// The places where any of `rows` has ink, or all of them if so few are blank that looking is slower.
 #[inline(always)]
 fn inked(x: &Matrix, rows: &[u32]) -> u64 {
+    if x.is_mostly_ink {
+        return u64::MAX >> (PANEL - x.tiling.tiles);
+    }
     rows.iter().fold(0, |places, &row| places | x.panel(0).span(row).places)
 }
 
@@ -46,9 +49,11 @@ pub fn score_rows<S: Simd, T: Element>(
         let (mut places, mut fetched) = (inked(x, rows), 0);
         while places != 0 {
             // Four tiles make a cache line, so the four coming rows can take turns.
-            prefetch(coming[fetched % ROWS].as_ptr().wrapping_add(fetched).cast());
-            prefetch(coming[(fetched + 1) % ROWS].as_ptr().wrapping_add(fetched).cast());
-            fetched += 2;
+            if fetched < cells.len() {
+                prefetch(coming[fetched % ROWS].as_ptr().wrapping_add(fetched).cast());
+                prefetch(coming[(fetched + 1) % ROWS].as_ptr().wrapping_add(fetched).cast());
+                fetched += 2;
+            }
             let place = take_lowest(&mut places);
             let cell = &cells[place];
             for part in 0..TILE / width {

@@ -95,6 +95,8 @@ pub struct Matrix {
     lines: usize,
     /// Every tile of every row, if [`Self::for_one_output`] found that worth keeping.
     pub(crate) dense: Vec<Tile>,
+    /// Whether over two thirds of the tiles have ink.
+    pub(crate) is_mostly_ink: bool,
     pub(crate) tiling: Tiling,
     pub(crate) instructions: Instructions,
 }
@@ -141,6 +143,7 @@ impl Matrix {
             spans,
             lines,
             dense: Vec::new(),
+            is_mostly_ink: 3 * size > 2 * rows * tiling.tiles * TILE,
             tiling,
             instructions: Instructions::chosen(),
         })
