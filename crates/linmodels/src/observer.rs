@@ -26,8 +26,9 @@ const MIN_SAMPLES: usize = 60_000;
 const MAX_COPIES: usize = 16;
 /// With more hand-overs than this waiting, the training thread helps to measure.
 const MAX_WAITING: usize = 2;
-/// Samples that one thread scores at a time.
-const CHUNK: usize = 128;
+/// Samples that stay in cache while each model takes its turn, as bytes and as real values.
+const CHUNK_OF_BYTES: usize = 512;
+const CHUNK_OF_REALS: usize = 128;
 
 /// What the training thread keeps.
 pub(crate) struct Observer<'a, 'scope, 'data, X: Features> {
@@ -251,9 +252,13 @@ fn assess<X: Features>(
         }
         totals
     };
-    let chunks: Vec<_> = samples.all().split(CHUNK).collect();
-    let parts: Vec<_> =
-        chunks.into_par_iter().with_min_len(16).map_init(Scores::default, totals_of).collect();
+    let size = if samples.is_packed() { CHUNK_OF_BYTES } else { CHUNK_OF_REALS };
+    let chunks: Vec<_> = samples.all().split(size).collect();
+    let parts: Vec<_> = chunks
+        .into_par_iter()
+        .with_min_len(2048 / size)
+        .map_init(Scores::default, totals_of)
+        .collect();
 
     // Added in order, so that the number of threads changes no digit.
     let quality = |model: usize| {
