@@ -18,6 +18,9 @@ use crate::preparation::{Preparation, Scale, View, pack, scaled};
 use crate::run::Run;
 use crate::split::Split;
 
+/// How many timed jobs keep their models in memory, before their files are written side by side.
+const TIMED_TOGETHER: usize = 32;
+
 /// Samples in the form that training takes.
 pub(crate) struct Prepared<'a> {
     lab: &'a Handout,
@@ -41,7 +44,7 @@ pub(crate) struct Fitted {
 }
 
 impl Prepared<'_> {
-    /// Trains each of `runs`, and hands it to `finish` with its index as soon as it is done.
+    /// Trains each of `runs`, and hands it to `finish` with its index.
     pub fn train<T: Send>(
         &self,
         runs: &[&Run],
@@ -52,23 +55,30 @@ impl Prepared<'_> {
         let job_of = |&index: &usize| (runs[index].sgd.map(|_| index), runs[index].loss.name());
         let jobs = (0..runs.len()).into_group_map_by(job_of).into_values().sorted().collect_vec();
 
-        let work = |job: &Vec<usize>| -> Result<Vec<(usize, T)>> {
+        let fit = |job: &Vec<usize>| {
             let job_runs = job.iter().map(|&index| runs[index]).collect_vec();
-            let fitted = match job_runs[0].sgd {
-                Some(_) => vec![self.descend(job_runs[0], bar)?],
-                None => self.solve(&job_runs, bar)?,
-            };
-            job.iter()
-                .zip(fitted)
-                .map(|(&index, fitted)| Ok((index, finish(index, fitted)?)))
-                .collect()
+            match job_runs[0].sgd {
+                Some(_) => Ok(vec![self.descend(job_runs[0], bar)?]),
+                None => self.solve(&job_runs, bar),
+            }
         };
-        let done: Result<Vec<_>> = if self.lab.is_timed {
-            jobs.iter().map(work).collect()
+        let finish_all = |job: &Vec<usize>, fitted: Vec<Fitted>| -> Result<Vec<(usize, T)>> {
+            let pairs = job.par_iter().zip(fitted);
+            pairs.map(|(&index, fitted)| Ok((index, finish(index, fitted)?))).collect()
+        };
+        let mut done: Vec<Vec<_>> = Vec::new();
+        if self.lab.is_timed {
+            // Nothing else runs while a job is timed.
+            for jobs in jobs.chunks(TIMED_TOGETHER) {
+                let fitted: Vec<_> = jobs.iter().map(fit).try_collect()?;
+                let finished = jobs.par_iter().zip(fitted).map(|(job, all)| finish_all(job, all));
+                done.extend(finished.collect::<Result<Vec<_>>>()?);
+            }
         } else {
-            jobs.par_iter().with_max_len(1).map(work).collect()
-        };
-        Ok(done?.into_iter().flatten().sorted_by_key(|done| done.0).map(|done| done.1).collect())
+            let finished = jobs.par_iter().with_max_len(1).map(|job| finish_all(job, fit(job)?));
+            done = finished.collect::<Result<_>>()?;
+        }
+        Ok(done.into_iter().flatten().sorted_by_key(|done| done.0).map(|done| done.1).collect())
     }
 
     fn descend(&self, run: &Run, bar: &ProgressBar) -> Result<Fitted> {
