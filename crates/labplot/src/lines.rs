@@ -58,7 +58,7 @@ pub(crate) fn clip(points: &[(f64, f64)]) -> Vec<Points> {
     let inside = |y: f64| (0.0..=1.0).contains(&y);
     let (mut pieces, mut piece) = (Vec::new(), Vec::new());
     for (index, &(x, y)) in points.iter().enumerate() {
-        if let Some(&(x0, y0)) = points[..index].last() {
+        if let Some(&(x0, y0)) = points[..index].last().filter(|last| last.1.is_finite()) {
             let edges = if y0 < y { [0.0, 1.0] } else { [1.0, 0.0] };
             let crossed = edges.into_iter().filter(|edge| (y0 - edge) * (y - edge) < 0.0);
             piece.extend(crossed.map(|edge| (x0 + (x - x0) * (edge - y0) / (y - y0), edge)));
@@ -80,4 +80,5 @@ fn a_line_that_leaves_the_panel_is_cut_at_the_edge() {
         clip(&line),
         [vec![(0.0, 0.5), (0.5, 1.0)], vec![(1.5, 1.0), (2.0, 0.5)], vec![(4.0, 0.25)]]
     );
+    assert!(clip(&[(0.0, f64::INFINITY), (1.0, f64::NEG_INFINITY)]).is_empty());
 }
