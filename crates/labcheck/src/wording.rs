@@ -135,7 +135,7 @@ fn habits(finding: &Finding, is_exact: bool) -> Vec<Habit> {
     let readings = finding.translation.loss().map_or(&[][..], |loss| &loss.readings);
     let is_rounded = readings.iter().any(|reading| reading.resolution > 1e-4 * reading.value.abs());
     let seen = [
-        (!is_exact, Habit::OTHER_GENERATOR),
+        (!is_exact && finding.translation.moves(), Habit::OTHER_GENERATOR),
         (finding.fit.is_smooth && !finding.candidate.recipe.shuffles_once, Habit::ONE_SHUFFLE),
         (is_rounded, Habit::ROUNDED),
     ];
