@@ -128,10 +128,11 @@ impl Fit {
             }
         }
 
-        for (curve, points) in &all {
+        let news: Vec<_> = all.iter().map(|(_, points)| innovations(points)).collect();
+        for ((curve, points), news) in all.iter().zip(&news) {
             let mut worst = misfit(points, fit.is_smooth);
             if !fit.is_smooth {
-                worst = worst.max(surprise(points) / SURPRISE);
+                worst = worst.max(surprise(news) / SURPRISE);
             }
             // The same weights make all three curves, so much of their noise cancels between them.
             if curve.key != Key::A && all[0].0.key == Key::A && fit.curves[0].1 <= 1.0 {
@@ -140,8 +141,7 @@ impl Fit {
             }
             fit.curves.push((curve.key, worst));
         }
-        let news: Vec<_> = all.iter().flat_map(|(_, points)| innovations(points)).collect();
-        fit.cost = mean(news.iter().map(|point| point.cost(point.level))).min(f64::MAX);
+        fit.cost = mean(news.iter().flatten().map(|point| point.cost(point.level))).min(f64::MAX);
         fit
     }
 
@@ -237,9 +237,8 @@ fn innovations(points: &[Point]) -> Vec<Point> {
     }
 }
 
-/// How much less likely the file is than the least likely of the family's own runs.
-fn surprise(points: &[Point]) -> f64 {
-    let news = innovations(points);
+/// How much less likely the file is than the least likely of the family's own runs, by its innovations.
+fn surprise(news: &[Point]) -> f64 {
     let cost =
         |level: &dyn Fn(&Point) -> f64| mean(news.iter().map(|point| point.cost(level(point))));
     let seeds = 0..news.first().map_or(0, |point| point.members.len());
@@ -348,8 +347,11 @@ fn roughness(points: &[Point], floor: impl Fn(&Point) -> f64) -> f64 {
         };
         mean(points[2..].windows(4).map(|four| (bend(four) + 2.0 * floor(&four[0])).ln()))
     };
-    let ours = || (0..points[0].members.len()).map(|seed| of(&|point| point.members[seed]));
-    let (least, most) = (ours().fold(f64::MAX, f64::min), ours().fold(f64::MIN, f64::max));
+    let (mut least, mut most) = (f64::MAX, f64::MIN);
+    for seed in 0..points[0].members.len() {
+        let ours = of(&|point| point.members[seed]);
+        (least, most) = (least.min(ours), most.max(ours));
+    }
     let theirs = of(&|point| point.level);
     (theirs - theirs.max(least).min(most)).exp()
 }
