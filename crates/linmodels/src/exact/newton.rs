@@ -44,10 +44,10 @@ pub(super) fn solve(
             return Ok(at.theta);
         }
         let hessian = Hessian::new(design, &at, l2);
+        if products >= STALE {
+            preconditioner.gram = hessian.approximation();
+        }
         if products >= STALE || damping > 0.0 {
-            if products >= STALE {
-                preconditioner.gram = hessian.approximation();
-            }
             preconditioner.refresh(design, l2, damping);
         }
         let direction;
