@@ -10,7 +10,7 @@ use crate::weights::Cell;
 /// 256 · 255² < 2²⁴, so float32 adds up this many products of bytes without rounding.
 const EXACT_ROWS: usize = 256;
 /// Rows that stay in cache while every tile takes its turn.
-const CACHED_ROWS: usize = 2048;
+const CACHED_ROWS: usize = 1024;
 
 /// The products of one tile's pixels with another's.
 type Square = [[f64; TILE]; TILE];

@@ -158,7 +158,6 @@ pub fn add_by_place<S: Simd, T: Element, const G: usize>(
     multiples: &[[T; RUN]; G],
     cells: &mut [[Cell<T>; G]],
 ) {
-    let width = T::Vector::<S>::LEN;
     for (index, cells) in cells.chunks_mut(PANEL).enumerate().skip(first_place / PANEL) {
         let panel = matrix.panel(index);
         // Each row's places, and its first tile that has not been added.
@@ -170,20 +169,51 @@ pub fn add_by_place<S: Simd, T: Element, const G: usize>(
         // Now each place's rows.
         transpose(&mut bits);
         for (cells, &holders) in cells.iter_mut().zip(&bits).filter(|(_, holders)| **holders != 0) {
-            for part in 0..TILE / width {
-                let (mut sums, mut left) =
-                    ([T::Vector::<S>::splat(simd, T::default()); G], holders);
-                while left != 0 {
-                    let i = take_lowest(&mut left);
-                    let pixels = T::widen(simd, &panel.tiles[next[i]][part * width..][..width]);
-                    next[i] += usize::from((part + 1) * width == TILE);
-                    for k in 0..G {
-                        sums[k] = pixels.mul_add(multiples[k][i], sums[k]);
-                    }
+            add_at_place(simd, panel.tiles, holders, &mut next, multiples, cells);
+        }
+    }
+}
+
+/// Adds multiples of the next tile of each row in `holders` to the weights of one place.
+#[inline(always)]
+fn add_at_place<S: Simd, T: Element, const G: usize>(
+    simd: S,
+    tiles: &[Tile],
+    holders: u64,
+    next: &mut [usize; RUN],
+    multiples: &[[T; RUN]; G],
+    cells: &mut [Cell<T>; G],
+) {
+    let (width, zero) = (T::Vector::<S>::LEN, T::Vector::<S>::splat(simd, T::default()));
+    // Each output's sums take as many registers as the tile does. Those that do not fit take turns.
+    let has_32 = cfg!(target_arch = "aarch64") || size_of::<T>() * width == 64;
+    let (registers, parts) = (if has_32 { 32 } else { 16 }, TILE / width);
+    let turns = G.div_ceil(((registers - 1 - parts) / parts).max(1));
+    let outputs = G.div_ceil(turns);
+    for turn in 0..turns {
+        // A last turn that would be short begins early, so that the inner loop has one length.
+        let first = (turn * outputs).min(G - outputs);
+        let multiples = &multiples[first..][..outputs];
+        let (mut sums, mut left) = ([[zero; TILE / 2]; G], holders);
+        while left != 0 {
+            let i = take_lowest(&mut left);
+            let tile = &tiles[next[i]];
+            next[i] += usize::from(turn + 1 == turns);
+            let mut pixels = [zero; TILE / 2];
+            for part in 0..parts {
+                pixels[part] = T::widen(simd, &tile[part * width..][..width]);
+            }
+            for k in 0..outputs {
+                for part in 0..parts {
+                    sums[k][part] = pixels[part].mul_add(multiples[k][i], sums[k][part]);
                 }
-                for k in 0..G {
-                    let w = &mut cells[k].0[part * width..][..width];
-                    (T::Vector::<S>::from_slice(simd, w) + sums[k]).store_slice(w);
+            }
+        }
+        for k in 0..outputs {
+            if first + k >= turn * outputs {
+                for part in 0..parts {
+                    let w = &mut cells[first + k].0[part * width..][..width];
+                    (T::Vector::<S>::from_slice(simd, w) + sums[k][part]).store_slice(w);
                 }
             }
         }
