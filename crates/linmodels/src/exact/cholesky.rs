@@ -5,17 +5,22 @@
 //! an eigendecomposition.
 
 use linkernels::{axpy, dot, vectorized};
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut};
+use rayon::prelude::*;
 
 /// A column counts as a combination of earlier ones when less than this share of its square is
 /// left. Rounding in A leaves about 1e-14.
 pub(super) const DEPENDENT: f64 = 1e-11;
 
+/// So many columns of L are subtracted from the later ones at once, in strips of so many columns.
+const BLOCK: usize = 48;
+const STRIP: usize = 64;
+
 pub(super) struct Factor {
     /// The independent columns of A, and the others.
     pub kept: Vec<usize>,
     pub dropped: Vec<usize>,
-    /// Among the kept columns, A = L Lᵀ.
+    /// Among the kept columns, A = L Lᵀ. What is above its diagonal means nothing.
     l: DMatrix<f64>,
     /// The dropped columns are the kept ones times M.
     pub m: DMatrix<f64>,
@@ -23,14 +28,12 @@ pub(super) struct Factor {
 
 impl Factor {
     /// The last column is the first to be kept.
-    pub fn new(a: &DMatrix<f64>) -> Self {
-        let (l, mut kept, rank) = vectorized(
-            #[inline(always)]
-            || pivoted_cholesky(a),
-        );
-        let (top, mut m) = (l.view_range(..rank, ..rank), l.view_range(rank.., ..rank).transpose());
-        top.tr_solve_lower_triangular_unchecked_mut(&mut m);
-        Self { dropped: kept.split_off(rank), kept, l: top.into_owned(), m }
+    pub fn new(mut a: DMatrix<f64>) -> Self {
+        let (mut kept, rank) = pivoted_cholesky(&mut a);
+        let mut m = a.view_range(rank.., ..rank).transpose();
+        let l = a.resize(rank, rank, 0.0);
+        l.tr_solve_lower_triangular_unchecked_mut(&mut m);
+        Self { dropped: kept.split_off(rank), kept, l, m }
     }
 
     /// A solution that uses the kept columns alone, with a row for each of them.
@@ -86,43 +89,86 @@ fn substitute(l: &[f64], x: &mut [f64]) {
     }
 }
 
-/// L, the order of its rows, and the rank: in that order A = L Lᵀ, and L has `rank` columns.
-#[inline(always)]
-fn pivoted_cholesky(a: &DMatrix<f64>) -> (DMatrix<f64>, Vec<usize>, usize) {
-    let size = a.nrows();
-    let (mut l, mut order) = (DMatrix::zeros(size, size), (0..size).collect::<Vec<_>>());
-    order.rotate_right(size.min(1));
-    // What the columns taken so far leave unexplained of each diagonal entry.
-    let (whole, mut left) = (a.diagonal(), a.diagonal());
-    for rank in 0..size {
-        let share = |i: usize| left[order[i]] / whole[order[i]].max(f64::MIN_POSITIVE);
-        let pivot =
-            (rank..size).fold(rank, |best, i| if share(i) > share(best) { i } else { best });
-        if share(pivot) < DEPENDENT {
-            return (l, order, rank);
-        }
-        order.swap(rank, pivot);
-        l.columns_mut(0, rank).swap_rows(rank, pivot);
+/// A column of A, and what the columns taken so far leave unexplained of its diagonal entry.
+struct Candidate {
+    index: usize,
+    whole: f64,
+    left: f64,
+}
 
-        let (earlier, rest) = l.as_mut_slice().split_at_mut(rank * size);
-        let column = &mut rest[rank..size];
-        column.iter_mut().zip(&order[rank..]).for_each(|(entry, &i)| *entry = a[(i, order[rank])]);
-        // Four columns at a time share each load and store of this one.
-        let mut fours = earlier.chunks_exact(4 * size);
-        for four in &mut fours {
-            let [a, b, c, d] = [0, 1, 2, 3].map(|k| &four[k * size + rank..][..column.len()]);
-            for (i, entry) in column.iter_mut().enumerate() {
-                *entry -= (a[0] * a[i] + b[0] * b[i]) + (c[0] * c[i] + d[0] * d[i]);
-            }
+/// Replaces the lower triangle of A by L, and returns the order of its rows and the rank: in that
+/// order A = L Lᵀ, and L has `rank` columns.
+fn pivoted_cholesky(a: &mut DMatrix<f64>) -> (Vec<usize>, usize) {
+    let (size, mut rank) = (a.nrows(), 0);
+    let candidate = |index| Candidate {
+        index,
+        whole: a[(index, index)].max(f64::MIN_POSITIVE),
+        left: a[(index, index)],
+    };
+    let mut candidates: Vec<_> = (0..size).map(candidate).collect();
+    while let Some(pivot) = best_pivot(&candidates, rank) {
+        candidates.swap(rank, pivot);
+        swap_symmetric(a, rank, pivot);
+        vectorized(
+            #[inline(always)]
+            || finish_column(a, rank),
+        );
+        for (candidate, entry) in candidates.iter_mut().zip(a.column(rank).as_slice()).skip(rank) {
+            candidate.left -= entry * entry;
         }
-        for earlier in fours.remainder().chunks_exact(size) {
-            axpy(column, -earlier[rank], &earlier[rank..]);
-        }
-        let scale = 1.0 / column[0].sqrt();
-        for (entry, &i) in column.iter_mut().zip(&order[rank..]) {
-            *entry *= scale;
-            left[i] -= *entry * *entry;
+        rank += 1;
+        if rank % BLOCK == 0 {
+            subtract_block(a, rank);
         }
     }
-    (l, order, size)
+    (candidates.iter().map(|candidate| candidate.index).collect(), rank)
+}
+
+/// The last of the columns from `first` on that have the largest share left, if that is enough.
+fn best_pivot(candidates: &[Candidate], first: usize) -> Option<usize> {
+    let (mut best, mut largest) = (None, DEPENDENT);
+    for (place, Candidate { whole, left, .. }) in candidates.iter().enumerate().skip(first) {
+        if left / whole >= largest {
+            (best, largest) = (Some(place), left / whole);
+        }
+    }
+    best
+}
+
+/// Swaps the rows and the columns j ≤ p of a symmetric matrix that has only its lower triangle.
+fn swap_symmetric(a: &mut DMatrix<f64>, j: usize, p: usize) {
+    let (size, entries) = (a.nrows(), a.as_mut_slice());
+    let lower = |row: usize, column: usize| row.min(column) * size + row.max(column);
+    for i in (0..size).filter(|&i| i != j && i != p) {
+        entries.swap(lower(i, j), lower(i, p));
+    }
+    entries.swap(lower(j, j), lower(p, p));
+}
+
+/// Makes column j of L. The blocks before its own have been subtracted from it already.
+#[inline(always)]
+fn finish_column(a: &mut DMatrix<f64>, j: usize) {
+    let size = a.nrows();
+    let (earlier, rest) = a.as_mut_slice().split_at_mut(j * size);
+    let column = &mut rest[j..size];
+    for earlier in earlier.chunks_exact(size).skip(j - j % BLOCK) {
+        axpy(column, -earlier[j], &earlier[j..]);
+    }
+    let scale = 1.0 / column[0].sqrt();
+    column.iter_mut().for_each(|entry| *entry *= scale);
+}
+
+/// Subtracts B Bᵀ from the columns from `end` on, where B is the block of L that ends there.
+fn subtract_block(a: &mut DMatrix<f64>, end: usize) {
+    let size = a.nrows();
+    let (done, rest) = a.as_mut_slice().split_at_mut(end * size);
+    let block = &done[(end - BLOCK) * size..];
+    rest.par_chunks_mut(STRIP * size).enumerate().for_each(|(index, strip)| {
+        let (first, width) = (end + index * STRIP, strip.len() / size);
+        let (b, height) = (&block[first..], size - first);
+        let left = DMatrixView::from_slice_with_strides(b, height, BLOCK, 1, size);
+        let right = DMatrixView::from_slice_with_strides(b, BLOCK, width, size, 1);
+        DMatrixViewMut::from_slice_with_strides_mut(&mut strip[first..], height, width, 1, size)
+            .gemm(-1.0, &left, &right, 1.0);
+    });
 }

@@ -41,7 +41,7 @@ impl Preconditioner {
     fn factorise(mut matrix: DMatrix<f64>, curvatures: &DVector<f64>, damping: f64) -> Factor {
         // The matrix may be singular.
         matrix.set_diagonal(&(matrix.diagonal() + curvatures * (damping + 1e-10)));
-        Factor::new(&matrix)
+        Factor::new(matrix)
     }
 
     /// About twice what the objective would lose if the best single weight moved.
@@ -116,9 +116,10 @@ impl<'a> Hessian<'a> {
     pub fn solve(
         &self,
         b: &DMatrix<f64>,
-        Preconditioner { factor: m, added, .. }: &Preconditioner,
+        preconditioner: &Preconditioner,
         objective: f64,
     ) -> (DMatrix<f64>, usize) {
+        let Preconditioner { factor: m, added, .. } = preconditioner;
         let (mut x, mut residual, mut direction) =
             (self.design.zeros(), b.clone(), m.solve_kept(b));
         let mut size = residual.dot(&direction);
@@ -136,7 +137,10 @@ impl<'a> Hessian<'a> {
             residual -= bent * (size / curvature);
             let preconditioned = m.solve_kept(&residual);
             let next_size = residual.dot(&preconditioned);
-            if next_size <= target {
+            // The residual is about the next gradient, which need not be far flatter than is asked.
+            if next_size <= target
+                || preconditioner.finds_flat(self.design, &(3.0 * &residual), objective)
+            {
                 return (x, products);
             }
             direction = preconditioned + direction * (next_size / size);

@@ -3,7 +3,7 @@
 //! Coordinate descent (Friedman, Hastie and Tibshirani, 2010) finds which weights are non-zero, and
 //! their signs. Given those, the optimum solves a linear system. The duality gap says when to stop.
 
-use linkernels::vectorized;
+use linkernels::{axpy, vectorized};
 use nalgebra::{DMatrix, DVector};
 
 use super::cholesky::{DEPENDENT, Factor, shortening};
@@ -25,9 +25,9 @@ pub(super) fn solve(
     let (features, bias, c) = (design.features.len(), design.problem.bias, *c);
     // The best bias is mean(y) − w·mean(x). Putting that in leaves only the weights to find.
     let mean_x = DVector::from_fn(features, |j, _| if bias { gram[(j, features)] } else { 0.0 });
-    let mut a = design.with_ridge(gram.view_range(..features, ..features).into_owned(), l2);
-    a.ger(-1.0, &mean_x, &mean_x, 1.0);
+    let mut a = design.with_ridge(gram.clone().resize(features, features, 0.0), l2);
     for j in 0..features {
+        axpy(a.column_mut(j).as_mut_slice(), -mean_x[j], mean_x.as_slice());
         if a[(j, j)] <= DEPENDENT * gram[(j, j)] {
             a[(j, j)] = 0.0;
         }
@@ -77,7 +77,7 @@ fn sweep(a: &DMatrix<f64>, w: &mut [f64], residual: &mut [f64], l1: f64) {
         let best = if column[j] > 0.0 { (pull - pull.clamp(-l1, l1)) / column[j] } else { 0.0 };
         let change = best - std::mem::replace(&mut w[j], best);
         if change != 0.0 {
-            residual.iter_mut().zip(column).for_each(|(residual, a)| *residual -= change * a);
+            axpy(residual, -change, column);
         }
     }
 }
@@ -88,11 +88,11 @@ fn jump(a: &DMatrix<f64>, w: &mut DVector<f64>, residual: &mut DVector<f64>, l1:
     let used: Vec<usize> = (0..w.len()).filter(|&j| w[j] != 0.0).collect();
     let downhill =
         DMatrix::from_fn(used.len(), 1, |i, _| residual[used[i]] - l1 * w[used[i]].signum());
-    let mut system = a.select_rows(&used).select_columns(&used);
+    let mut system = DMatrix::from_fn(used.len(), used.len(), |i, j| a[(used[i], used[j])]);
     // Where the system is singular, this makes the step run along its flat directions to a zero.
     system.set_diagonal(&(system.diagonal() * (1.0 + 1e-9)));
     let mut step = DVector::zeros(w.len());
-    let factor = Factor::new(&system);
+    let factor = Factor::new(system);
     let basic = factor.solve(&downhill);
     let solution = factor.combine(&basic, &shortening(&factor.m, &basic));
     used.iter().zip(&solution).for_each(|(&j, &change)| step[j] = change);

@@ -24,12 +24,12 @@ pub(super) fn solve(
     l2: f64,
 ) -> Result<DMatrix<f64>, Error> {
     let a = design.with_ridge(equations.a.clone(), l2);
-    let factor = Factor::new(&a);
-    let mut theta = shortest_solution(design, equations, &factor);
-
     // How large each column's values are, which decides their rounding.
     let size_of = |j: usize, _| a[(j, j)].sqrt() + design.cancelled.get(j).unwrap_or(&0.0);
     let sizes = DVector::from_fn(a.nrows(), size_of);
+
+    let factor = Factor::new(a);
+    let mut theta = shortest_solution(design, equations, &factor);
     for _ in 0..MAX_CORRECTIONS {
         let at = design.position(theta, l2);
         let noise = (ROUNDING * at.theta.abs().tr_mul(&sizes).norm()).powi(2);
@@ -108,5 +108,5 @@ fn step_along(
         v -= factor.solve_kept(&times_a(&v));
     }
     let transposed = v.transpose();
-    v.clone() * Factor::new(&(&transposed * times_a(&v))).solve_kept(&(transposed * downhill))
+    v.clone() * Factor::new(&transposed * times_a(&v)).solve_kept(&(transposed * downhill))
 }
