@@ -5,16 +5,18 @@
 //! the data is a ninth of its size in float32, and far more of it stays in cache.
 
 use std::mem::replace;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
 use crate::level::{Instructions, prefetch};
+use crate::memory::prefer_huge_pages;
 
 /// Pixels in a tile.
 pub(crate) const TILE: usize = 16;
 const SIDE: usize = 4;
 /// Bytes of images that one thread packs at a time.
-const BLOCK: usize = 1 << 19;
+const BLOCK: usize = 1 << 17;
 /// A matrix smaller than this stays in cache.
 const CACHED_BYTES: usize = 1 << 20;
 /// The most that a dense copy may take, about a laptop's last level of cache.
@@ -63,6 +65,21 @@ impl Tiling {
         self.tiles.div_ceil(PANEL)
     }
 
+    /// Packs several images into the start of `tiles`, and returns how many tiles that took.
+    fn pack_all(self, images: &[u8], tiles: &mut [Tile], spans: &mut [Span]) -> usize {
+        let (mut padded, mut end) = (vec![0; self.tiles * TILE], 0);
+        for (mut image, spans) in
+            images.chunks_exact(self.pixels).zip(spans.chunks_mut(self.panels()))
+        {
+            if self.pixels < padded.len() {
+                padded[..self.pixels].copy_from_slice(image);
+                image = &padded;
+            }
+            end = self.pack(image, tiles, end, spans);
+        }
+        end
+    }
+
     /// Writes the tiles of `image` that have ink to `tiles`, from `end` on, and returns the new end.
     #[inline]
     fn pack(self, image: &[u8], tiles: &mut [Tile], mut end: usize, spans: &mut [Span]) -> usize {
@@ -87,7 +104,7 @@ impl Tiling {
 
 /// A matrix of bytes with one image per row.
 pub struct Matrix {
-    /// The tiles. Each block of images has room for all of its own, and uses only the start of it.
+    /// The tiles with ink. Blocks of images follow one another in any order.
     tiles: Vec<Tile>,
     /// For each row, one per panel.
     spans: Vec<Span>,
@@ -113,30 +130,24 @@ impl Matrix {
         let (tiling, rows) = (Tiling::new(height, width), images.len() / pixels);
         u32::try_from(rows).ok().filter(|_| rows * pixels == images.len())?;
 
-        // Zeroed memory that is never written takes no room.
-        let (mut tiles, mut spans) =
-            (vec![[0; TILE]; rows * tiling.tiles], vec![Span::default(); rows * tiling.panels()]);
-        let block_rows = BLOCK / pixels;
+        // Memory that is never written takes no room.
+        let mut tiles = Vec::with_capacity(rows * tiling.tiles);
+        prefer_huge_pages(&mut tiles);
+        let (tiles, mut spans) = (Mutex::new(tiles), vec![Span::default(); rows * tiling.panels()]);
+        let block_rows = (BLOCK / pixels).min(rows).max(1);
         let blocks = (
             images.par_chunks(block_rows * pixels),
-            tiles.par_chunks_mut(block_rows * tiling.tiles),
             spans.par_chunks_mut(block_rows * tiling.panels()),
         );
-        let sizes = blocks.into_par_iter().enumerate().map(|(block, (images, room, spans))| {
-            let (mut padded, mut end) = (vec![0; tiling.tiles * TILE], 0);
-            for (mut image, spans) in
-                images.chunks_exact(pixels).zip(spans.chunks_mut(tiling.panels()))
-            {
-                if pixels < padded.len() {
-                    padded[..pixels].copy_from_slice(image);
-                    image = &padded;
-                }
-                end = tiling.pack(image, room, end, spans);
-            }
-            spans.iter_mut().for_each(|span| span.start += block * block_rows * tiling.tiles);
-            end * TILE
+        let room = || vec![[0; TILE]; block_rows * tiling.tiles];
+        blocks.into_par_iter().for_each_init(room, |room, (images, spans)| {
+            let end = tiling.pack_all(images, room, spans);
+            let mut tiles = tiles.lock().expect("packing does not panic");
+            spans.iter_mut().for_each(|span| span.start += tiles.len());
+            tiles.extend_from_slice(&room[..end]);
         });
-        let size: usize = sizes.sum();
+        let tiles = tiles.into_inner().ok()?;
+        let size = tiles.len() * TILE;
         let lines = if size < CACHED_BYTES { 0 } else { size / spans.len() / 64 + 2 };
         Some(Self {
             tiles,
@@ -156,6 +167,7 @@ impl Matrix {
             return self;
         }
         let mut dense = vec![[0; TILE]; self.rows() * tiles];
+        prefer_huge_pages(&mut dense);
         dense.par_chunks_mut(tiles).enumerate().with_min_len(1024).for_each(|(row, image)| {
             let (mut places, tiles) = self.panel(0).ink(row as u32);
             tiles.iter().for_each(|&tile| image[take_lowest(&mut places)] = tile);

@@ -1,7 +1,9 @@
-//! The two products on plain vectors. Call them inside [`vectorized`](crate::vectorized).
+//! Loops on plain vectors. Call the two products inside [`vectorized`].
+
+use rayon::prelude::*;
 
 use crate::lanes::{LANES, Lanes};
-use crate::level::prefetch;
+use crate::level::{prefetch, vectorized};
 
 /// Σ w·x, added up in the same order on every processor.
 #[inline(always)]
@@ -23,6 +25,17 @@ pub fn axpy<T: Copy + Into<f64>>(w: &mut [f64], a: f64, x: &[T]) {
         *w = (Lanes(*w) + widen(x) * a).0;
     }
     w_rest.iter_mut().zip(x_rest).for_each(|(w, &x)| *w += a * x.into());
+}
+
+/// Whether no value is infinite or NaN.
+pub fn are_finite(values: &[f64]) -> bool {
+    values.par_chunks(1 << 16).all(|part| {
+        // Without an early end, the loop becomes SIMD.
+        vectorized(
+            #[inline(always)]
+            || part.iter().fold(true, |all, value| all & value.is_finite()),
+        )
+    })
 }
 
 /// Starts fetching `x`, so that it has arrived by the time it is read.

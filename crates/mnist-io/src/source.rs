@@ -11,6 +11,8 @@ use crate::gzip::{self, Gunzip};
 pub(crate) type Source = Box<dyn BufRead + Send>;
 
 const BUFFER: usize = 1 << 16;
+/// The bytes that are set aside on the word of a header.
+const TRUSTED: u64 = 64 << 20;
 
 /// The kinds of file that hold data.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,9 +74,10 @@ pub(crate) fn peek(
     Ok((start, Box::new(BufReader::with_capacity(BUFFER, whole))))
 }
 
-/// The `len` bytes that are left. Memory grows with what arrives, not with what was promised.
+/// The `len` bytes that are left. Beyond [`TRUSTED`], memory grows only with what arrives.
 pub(crate) fn read_rest(mut reader: impl Read, len: u64) -> Result<Vec<u8>, Problem> {
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(len.min(TRUSTED) as usize);
+    linkernels::prefer_huge_pages(&mut bytes);
     reader.by_ref().take(len).read_to_end(&mut bytes)?;
     if (bytes.len() as u64) < len {
         return Err(Problem::cut_short());

@@ -1,6 +1,6 @@
 //! Real-valued features: a dot product for each score, and an axpy for each update.
 
-use linkernels::{Batch, LANES, Real, axpy, dot, fetch, vectorized};
+use linkernels::{Batch, LANES, Real, axpy, dot, fetch, prefer_huge_pages, vectorized};
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 
@@ -81,6 +81,7 @@ impl<T: Real> Features for Reals<T> {
         let (table, columns) = (Unscaled::new(samples, scaling), samples.columns());
         let stride = columns.next_multiple_of(LANES);
         let mut values = vec![T::default(); samples.len() * stride];
+        prefer_huge_pages(&mut values);
         let rows = values.par_chunks_mut(stride).enumerate().with_min_len(BLOCK.div_ceil(stride));
         rows.for_each(|(row, x)| {
             vectorized(
