@@ -85,6 +85,30 @@ fn the_label_is_found_wherever_it_is() {
 }
 
 #[test]
+fn a_long_file_keeps_its_order_and_its_line_numbers() {
+    // Several megabytes, in which plain lines alternate with those that take the slow path.
+    let rows = 200_000;
+    let mut lines = vec!["length,width,species".to_owned()];
+    for row in 0..rows {
+        let (length, width, species) = (row as f64 + 0.5, features(row)[1], SPECIES[row % 3]);
+        lines.push(match row % 1000 {
+            7 => format!("{length},{width},\"{species}\""),
+            8 => format!("{length}, {width},{species}\r\n\r\n# a note"),
+            _ => format!("{length},{width},{species}"),
+        });
+    }
+    let (text, test) = (lines.join("\r\n"), lines[..4].join("\r\n"));
+    let train = read_pair(&text, &test, &Options::default()).unwrap().train;
+    let expected = (0..rows).flat_map(|row| [row as f64 + 0.5, features(row)[1]]).collect();
+    assert!(*train.values() == mnist_io::Values::Reals(std::sync::Arc::new(expected)));
+    assert!(train.labels().iter().copied().eq((0..rows).map(|row| 2 - row as i32 % 3)));
+
+    let error = read_pair(&format!("{text}\r\n1.5,2.5"), &test, &Options::default()).err().unwrap();
+    let line = text.lines().count() + 1;
+    assert!(error.to_string().contains(&format!("line {line}, column 3")), "{error}");
+}
+
+#[test]
 fn when_both_ends_can_be_the_label_the_user_is_asked() {
     let text = flowers("legs,length,width,species", "<N>,<X>,<N>", 21);
     assert_refused(read(&text, &Options::default()), "(\"legs\") or column 4 (\"species\")");

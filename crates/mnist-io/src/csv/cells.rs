@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::plain::{self, PlainRow, Role};
-use super::table::{Line, Row, Table};
+use super::plain::{Parsed, Precision, Role};
+use super::table::{Block, Row, Table};
 use crate::cell;
 use crate::column::{Column, Fault};
 use crate::error::{Problem, refuse};
@@ -17,13 +17,8 @@ use crate::plan::Header;
 use crate::set::Set;
 use crate::values::{Targets, keep_columns};
 
-/// How the numbers are kept. A file is read as bytes first, which is faster and takes an eighth of
-/// the memory, and is read again as reals if that fails. Mostly it fails in the first row.
-#[derive(Clone, Copy)]
-pub(super) enum Precision {
-    Bytes,
-    Reals,
-}
+/// So many blocks are shared among the cores at a time.
+const BLOCKS: usize = 16;
 
 /// A place for every cell, row after row, whatever its column's role.
 enum Grid {
@@ -70,25 +65,19 @@ impl Cells {
         let apart = kept_apart.map(|column| (column, Column::default())).collect();
         let mut cells = Self { header, roles, grid, apart, lines: Vec::new() };
 
-        let delimiter = table.delimiter;
-        loop {
-            let block = table.next_block()?;
-            if block.is_empty() {
-                return Ok(Some(cells));
-            }
-            let parsed: Vec<_> =
-                block.par_iter().map(|line| cells.parse_plain(line, delimiter)).collect();
-            for (line, plain) in block.iter().zip(parsed) {
-                if cells.push_plain(line.number, plain)? {
-                    continue;
-                }
-                if let Some(row) = table.row_in(line)?
-                    && !cells.push(row)?
-                {
-                    return Ok(None);
-                }
-            }
+        // While the cores parse some blocks, one of them stores the earlier ones and reads the next.
+        let (delimiter, roles) = (table.delimiter, cells.roles.clone());
+        let parse = |block| Parsed::new(block, delimiter, &roles, precision);
+        let (mut blocks, mut parsed) = (Vec::new(), Vec::from_iter(table.next_block()?.map(parse)));
+        while !blocks.is_empty() || !parsed.is_empty() {
+            let (next, now_parsed) = rayon::join(
+                || cells.store_and_read_on(parsed, &mut table),
+                || blocks.into_par_iter().with_max_len(1).map(parse).collect(),
+            );
+            let Some(next) = next? else { return Ok(None) };
+            (blocks, parsed) = (next, now_parsed);
         }
+        Ok(Some(cells))
     }
 
     pub fn rows(&self) -> usize {
@@ -207,34 +196,54 @@ impl Cells {
         Ok(())
     }
 
-    fn parse_plain<'a>(&self, line: &'a Line, delimiter: u8) -> Option<PlainRow<'a>> {
-        let text = line.text.trim_ascii_end();
-        match self.grid {
-            Grid::Bytes(_) => plain::bytes(text, delimiter, &self.roles),
-            Grid::Reals(_) => plain::reals(text, delimiter, &self.roles),
+    /// The next blocks. None if a number of the `parsed` ones does not fit in the grid.
+    fn store_and_read_on(
+        &mut self,
+        parsed: Vec<Parsed>,
+        table: &mut Table,
+    ) -> Result<Option<Vec<Block>>, Problem> {
+        for parsed in parsed {
+            if !self.store(parsed, table)? {
+                return Ok(None);
+            }
         }
+        let blocks = std::iter::from_fn(|| table.next_block().transpose());
+        blocks.take(BLOCKS).collect::<Result<_, _>>().map(Some)
     }
 
-    /// Takes a row from a fast path, and says whether there was one that it could take.
-    fn push_plain(&mut self, line: u64, row: Option<PlainRow>) -> Result<bool, Problem> {
-        match (row, &mut self.grid) {
-            (Some(PlainRow::Bytes(mut row)), Grid::Bytes(greys)) if !greys.is_divided => {
-                for (&column, apart) in &mut self.apart {
-                    apart.numbers.push(std::mem::take(&mut row[column]).into());
+    /// Takes the rows of a block, and says whether their numbers fit in the grid.
+    fn store(&mut self, parsed: Parsed, table: &mut Table) -> Result<bool, Problem> {
+        let (width, mut start, mut words) = (self.header.width, 0, parsed.words.iter());
+        for ((number, line), is_plain) in parsed.block.lines().zip(parsed.are_plain) {
+            match &mut self.grid {
+                Grid::Bytes(greys) if is_plain && !greys.is_divided => {
+                    let row = extend(&mut greys.bytes, &parsed.bytes[start..][..width])?;
+                    for (&column, apart) in &mut self.apart {
+                        apart.numbers.push(std::mem::take(&mut row[column]).into());
+                    }
+                    self.add_row(number)?;
                 }
-                greys.bytes.try_reserve(row.len())?;
-                greys.bytes.extend(row);
-            }
-            (Some(PlainRow::Reals(row, texts)), Grid::Reals(reals)) => {
-                for (apart, text) in self.apart.values_mut().zip(texts) {
-                    apart.push(text);
+                Grid::Reals(reals) if is_plain => {
+                    let row = extend(reals, &parsed.reals[start..][..width])?;
+                    for (&column, apart) in &mut self.apart {
+                        if row[column].is_nan() {
+                            apart.push(words.next().expect("each NaN has its word"));
+                        } else {
+                            apart.numbers.push(row[column]);
+                        }
+                    }
+                    self.add_row(number)?;
                 }
-                reals.try_reserve(row.len())?;
-                reals.extend(row);
+                _ => {
+                    if let Some(row) = table.row_in(number, line)?
+                        && !self.push(row)?
+                    {
+                        return Ok(false);
+                    }
+                }
             }
-            _ => return Ok(false),
+            start += width * usize::from(is_plain);
         }
-        self.add_row(line)?;
         Ok(true)
     }
 
@@ -269,8 +278,24 @@ impl Grid {
     }
 }
 
+/// Adds `row` at the end, and returns it there.
+fn extend<'a, T: Copy>(grid: &'a mut Vec<T>, row: &[T]) -> Result<&'a mut [T], Problem> {
+    let start = grid.len();
+    reserve(grid, row.len())?;
+    grid.extend_from_slice(row);
+    Ok(&mut grid[start..])
+}
+
 fn grow<T: Copy + Default>(grid: &mut Vec<T>, len: usize) -> Result<(), Problem> {
-    grid.try_reserve(len - grid.len())?;
+    reserve(grid, len - grid.len())?;
     grid.resize(len, T::default());
+    Ok(())
+}
+
+fn reserve<T>(grid: &mut Vec<T>, more: usize) -> Result<(), Problem> {
+    if grid.len() + more > grid.capacity() {
+        grid.try_reserve(more)?;
+        linkernels::prefer_huge_pages(grid);
+    }
     Ok(())
 }

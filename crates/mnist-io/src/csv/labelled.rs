@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::cells::{Cells, Precision, header_of};
+use super::cells::{Cells, header_of};
 use super::choose;
-use super::plain::Role;
+use super::plain::{Precision, Role};
 use super::table::Table;
 use crate::error::{Problem, refuse};
 use crate::file_name::Part;

@@ -16,9 +16,8 @@ const MAX_LINE: u64 = 2 << 20;
 const MAX_LINES_OF_TEXT: usize = 50;
 /// Twice the rows of a spreadsheet.
 const MAX_BLANK_ROWS: usize = 2 << 20;
-/// A block of lines is worth sharing among the cores, and still small beside the data.
-const BLOCK_BYTES: usize = 1 << 19;
-const BLOCK_LINES: usize = 2048;
+/// A block of lines is worth handing to another core, and still fits in its cache.
+const BLOCK_BYTES: u64 = 1 << 17;
 
 /// A reader of the rows of numbers in a text file.
 ///
@@ -38,10 +37,23 @@ pub struct Table {
     blank_rows: usize,
 }
 
-/// A line that has not been split into cells.
-pub(super) struct Line {
-    pub number: u64,
-    pub text: Vec<u8>,
+/// Lines that have not been split into cells.
+pub(super) struct Block {
+    text: Vec<u8>,
+    /// Where each line begins, and last where the text ends.
+    starts: Vec<usize>,
+    first_line: u64,
+}
+
+impl Block {
+    /// The number and the text of each line.
+    pub fn lines(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        (self.first_line..).zip(self.starts.windows(2).map(|line| &self.text[line[0]..line[1]]))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
 }
 
 /// One row of a [`Table`].
@@ -142,21 +154,32 @@ impl Table {
         Ok(None)
     }
 
-    /// The next lines, for a caller that has a faster way with most of them. None are left at the end.
-    pub(super) fn next_block(&mut self) -> Result<Vec<Line>, Problem> {
-        let (mut block, mut bytes) = (Vec::new(), 0);
-        while bytes < BLOCK_BYTES && block.len() < BLOCK_LINES && self.read_line()? {
-            let text = self.current_line().clone();
-            bytes += text.len();
-            block.push(Line { number: self.lines_read, text });
+    /// The next lines, for a caller that has a faster way with most of them.
+    pub(super) fn next_block(&mut self) -> Result<Option<Block>, Problem> {
+        let mut text = Vec::with_capacity(2 * BLOCK_BYTES as usize);
+        if std::mem::take(&mut self.row_is_unread) {
+            text.append(self.current_line());
+            self.lines_read -= 1;
         }
-        Ok(block)
+        self.source.by_ref().take(BLOCK_BYTES).read_to_end(&mut text)?;
+        self.source.by_ref().take(MAX_LINE).read_until(self.line_end, &mut text)?;
+
+        let mut starts = vec![0];
+        starts.extend(memchr::memchr_iter(self.line_end, &text).map(|end| end + 1));
+        if starts.last() != Some(&text.len()) {
+            starts.push(text.len());
+        }
+        let block = Block { text, starts, first_line: self.lines_read + 1 };
+        for (_, line) in block.lines() {
+            self.count_line(line.len())?;
+        }
+        Ok((block.bytes() > 0).then_some(block))
     }
 
     /// The row in a line of a block, unless it is blank or a comment.
-    pub(super) fn row_in(&mut self, line: &Line) -> Result<Option<&Row>, Problem> {
-        self.current_line().clone_from(&line.text);
-        self.row.line = line.number;
+    pub(super) fn row_in(&mut self, number: u64, line: &[u8]) -> Result<Option<&Row>, Problem> {
+        line.clone_into(self.current_line());
+        self.row.line = number;
         Ok(self.split_if_row()?.then_some(&self.row))
     }
 
@@ -171,16 +194,21 @@ impl Table {
         }
         let line = self.splitter.get_mut().get_mut();
         line.clear();
-        if self.source.by_ref().take(MAX_LINE).read_until(self.line_end, line)? == 0 {
-            return Ok(false);
+        let length = self.source.by_ref().take(MAX_LINE).read_until(self.line_end, line)?;
+        if length > 0 {
+            self.count_line(length)?;
+            self.row.line = self.lines_read;
         }
+        Ok(length > 0)
+    }
+
+    fn count_line(&mut self, length: usize) -> Result<(), Problem> {
         self.lines_read += 1;
-        self.row.line = self.lines_read;
-        if line.len() as u64 == MAX_LINE {
-            let number = self.row.line;
+        if length as u64 >= MAX_LINE {
+            let number = self.lines_read;
             refuse!("line {number} is over 2 MiB long; save one sample or one epoch per line");
         }
-        Ok(true)
+        Ok(())
     }
 
     /// Splits the current line, and says whether it is a row and not a blank or a comment.

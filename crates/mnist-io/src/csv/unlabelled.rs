@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::cells::{Cells, Precision, header_of};
+use super::cells::{Cells, header_of};
 use super::choose::TARGET_NAMES;
-use super::plain::Role;
+use super::plain::{Precision, Role};
 use super::table::Table;
 use crate::emnist::is_emnist;
 use crate::error::{Error, Problem, refuse};
