@@ -22,6 +22,7 @@
 //! ```
 
 mod blocks;
+mod columns;
 mod curve;
 mod error;
 mod exact;

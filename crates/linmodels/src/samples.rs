@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use linkernels::{Batch, Matrix};
-use rayon::prelude::*;
+use linkernels::{Batch, Matrix, are_finite};
 
 use crate::error::{Error, require};
 
@@ -180,11 +179,4 @@ impl Samples {
         let Values::Reals(values) = &self.values else { return None };
         Some(values)
     }
-}
-
-fn are_finite(values: &[f64]) -> bool {
-    // Without an early end, the loop over a part becomes SIMD.
-    values
-        .par_chunks(1 << 16)
-        .all(|part| part.iter().fold(true, |all, value| all & value.is_finite()))
 }

@@ -1,7 +1,6 @@
 //! How the values in a file become features.
 
-use linkernels::vectorized;
-
+use crate::columns::{Value, column_means, extremes};
 use crate::error::{Error, require};
 
 /// x = (value − offset) / divisor.
@@ -93,7 +92,7 @@ impl Scaling {
 }
 
 /// Each column's mean, and its standard deviation.
-fn moments<T: Copy + PartialOrd + Into<f64>>(values: &[T], columns: usize) -> (Vec<f64>, Vec<f64>) {
+fn moments<T: Value>(values: &[T], columns: usize) -> (Vec<f64>, Vec<f64>) {
     // Measured from the least value and in units of the range, no sum can overflow.
     let (least, ranges) = extremes(values, columns);
     let units: Vec<_> = ranges.into_iter().map(or_one).collect();
@@ -101,50 +100,6 @@ fn moments<T: Copy + PartialOrd + Into<f64>>(values: &[T], columns: usize) -> (V
     let means: Vec<_> = (0..above.len()).map(|j| least[j] + units[j] * above[j]).collect();
     let variances = column_means(values, &means, &units, |x| x * x);
     (means, units.iter().zip(variances).map(|(unit, variance)| unit * variance.sqrt()).collect())
-}
-
-/// Each column's mean of `power((value − centre) / unit)`.
-fn column_means<T: Copy + Into<f64>>(
-    values: &[T],
-    centres: &[f64],
-    units: &[f64],
-    power: impl Fn(f64) -> f64,
-) -> Vec<f64> {
-    let (mut totals, rows) = (vec![0.0; units.len()], values.chunks_exact(units.len().max(1)));
-    let count = rows.len() as f64;
-    vectorized(
-        #[inline(always)]
-        || {
-            for row in rows {
-                for (((total, &value), centre), unit) in
-                    totals.iter_mut().zip(row).zip(centres).zip(units)
-                {
-                    *total += power((value.into() - centre) / unit);
-                }
-            }
-        },
-    );
-    totals.into_iter().map(|total| total / count).collect()
-}
-
-/// Each column's least value, and its range.
-fn extremes<T: Copy + PartialOrd + Into<f64>>(
-    values: &[T],
-    columns: usize,
-) -> (Vec<f64>, Vec<f64>) {
-    let first = values.get(..columns).unwrap_or_default();
-    let (mut least, mut greatest) = (first.to_vec(), first.to_vec());
-    for row in values.chunks_exact(columns.max(1)) {
-        for ((low, high), &value) in least.iter_mut().zip(&mut greatest).zip(row) {
-            *low = if value < *low { value } else { *low };
-            *high = if value > *high { value } else { *high };
-        }
-    }
-    least
-        .into_iter()
-        .zip(greatest)
-        .map(|(low, high)| (low.into(), high.into() - low.into()))
-        .unzip()
 }
 
 fn or_one(divisor: f64) -> f64 {

@@ -302,20 +302,29 @@ impl Set {
 }
 
 fn check_finite(numbers: &[f64], width: usize) -> Result<(), Problem> {
-    if let Some(at) = numbers.iter().position(|number| !number.is_finite()) {
+    if !linkernels::are_finite(numbers)
+        && let Some(at) = numbers.iter().position(|number| !number.is_finite())
+    {
         refuse!("row {} has {}; every number must be finite", at / width + 1, numbers[at]);
     }
     Ok(())
 }
 
-fn hash_all<T: Copy, const N: usize>(
+fn hash_all<T: Copy + Sync, const N: usize>(
     crc: &mut crc32fast::Hasher,
     numbers: &[T],
-    to_bytes: fn(T) -> [u8; N],
+    to_bytes: impl Fn(T) -> [u8; N] + Sync,
 ) {
-    for chunk in numbers.chunks(4096) {
-        let bytes: Vec<[u8; N]> = chunk.iter().copied().map(to_bytes).collect();
-        crc.update(bytes.as_flattened());
+    let hash_part = |part: &[T]| {
+        let mut crc = crc32fast::Hasher::new();
+        for chunk in part.chunks(2048) {
+            let bytes: Vec<[u8; N]> = chunk.iter().map(|&number| to_bytes(number)).collect();
+            crc.update(bytes.as_flattened());
+        }
+        crc
+    };
+    for part in numbers.par_chunks(1 << 18).map(hash_part).collect::<Vec<_>>() {
+        crc.combine(&part);
     }
 }
 

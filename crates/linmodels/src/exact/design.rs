@@ -6,6 +6,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
+use crate::columns::column_means;
 use crate::error::Error;
 use crate::features::{Features, Packed, Products, column_sums, products};
 use crate::model::Model;
@@ -37,7 +38,7 @@ pub(super) struct Position {
 impl<'a> Design<'a> {
     pub fn new(problem: &'a Problem<'a>) -> Self {
         let (train, scaling) = (problem.train, &problem.scaling);
-        let means = column_means(train);
+        let means = means_of(train);
         let is_blank = |j: usize| train.is_packed() && means[j] == 0.0 && scaling.of(j).0 == 0.0;
         let features: Vec<_> = (0..train.columns()).filter(|&j| !is_blank(j)).collect();
 
@@ -142,24 +143,16 @@ impl<'a> Design<'a> {
     }
 }
 
-fn column_means(samples: &Samples) -> Vec<f64> {
-    let count = samples.len() as f64;
+fn means_of(samples: &Samples) -> Vec<f64> {
     let Some(matrix) = samples.packed() else {
         // Measured from the first row, a constant column's mean is exact.
         let values = samples.reals().expect("what is not packed is real");
         let first = &values[..samples.columns()];
-        let mut above = vec![0.0; first.len()];
-        for row in values.chunks(first.len()) {
-            above
-                .iter_mut()
-                .zip(row)
-                .zip(first)
-                .for_each(|((above, value), first)| *above += value - first);
-        }
-        return first.iter().zip(above).map(|(first, above)| first + above / count).collect();
+        let above = column_means(values, first, &vec![1.0; first.len()], |x| x);
+        return first.iter().zip(above).map(|(first, above)| first + above).collect();
     };
     let sums = column_sums(matrix, samples.all().rows(), &vec![1.0; samples.len()]);
-    sums.into_iter().map(|sum| sum / count).collect()
+    sums.into_iter().map(|sum| sum / samples.len() as f64).collect()
 }
 
 /// Least squares as ½ θᵀAθ − θᵀB + c, before any penalty.
