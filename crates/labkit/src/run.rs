@@ -120,9 +120,9 @@ impl Run {
         Penalty { l2: factor / (samples as f64 * c), ..self.penalty }
     }
 
-    /// The epochs or iterations that it takes. An exact solver counts as one.
+    /// The steps in which its progress is counted.
     pub(crate) fn steps(&self) -> usize {
-        self.sgd.map_or(1, |sgd| sgd.schedule.steps())
+        self.sgd.map_or(linmodels::STEPS_PER_SOLVE, |sgd| sgd.schedule.steps())
     }
 
     pub(crate) fn does_the_same_as(&self, other: &Self) -> bool {

@@ -101,7 +101,8 @@ impl Prepared<'_> {
     fn solve(&self, runs: &[&Run], bar: &ProgressBar) -> Result<Vec<Fitted>> {
         let (start, penalties) =
             (Instant::now(), runs.iter().map(|run| self.penalty(run)).collect_vec());
-        let models = self.problem(runs[0]).solve_path(&penalties, &|| bar.inc(1))?;
+        let models =
+            self.problem(runs[0]).solve_path(&penalties, &|steps| bar.inc(steps as u64))?;
         let share = start.elapsed() / runs.len() as u32;
         let fitted = |(run, model): (&&Run, Result<Model, Error>)| {
             let start = Instant::now();

@@ -45,7 +45,7 @@ mod sgd;
 
 pub use curve::{Curve, Figures, Point, Quality, Timing, Trained};
 pub use error::Error;
-pub use exact::MAX_EXACT_PIXELS;
+pub use exact::{MAX_EXACT_PIXELS, STEPS_PER_SOLVE};
 pub use gradient_check::check_gradient;
 pub use history::{History, Key, Measure, Set, Unit};
 pub use linkernels::Instructions;

@@ -182,3 +182,41 @@ fn a_large_table_in_float32_follows_float64() {
     });
     assert!(single != double && (single - &double).amax() < 1e-7 * double.amax());
 }
+
+#[test]
+fn a_wide_table_with_duplicates_reaches_the_optimum_of_qr() {
+    // More columns than one block of the factorisation has, and a rank that ends inside a block.
+    let (x, y) = (random(400, 130, 3), random(400, 1, 4));
+    let q = x.clone().insert_column(130, 1.0).qr().q();
+    let error = (&y - &q * q.tr_mul(&y)).norm_squared() / 400.0;
+
+    let wide = DMatrix::from_fn(400, 200, |i, j| x[(i, j % 130)] + x[(i, 0)]);
+    let found = optimum(&wide, &Targets::Values(y.as_slice().to_vec()), &SquaredError).unwrap();
+    assert!((found / error - 1.0).abs() < 1e-9, "{found} against {error}");
+}
+
+#[test]
+fn a_solve_reports_progress_on_its_way() {
+    let (x, y, _) = regression();
+    let samples = table(&x, Targets::Classes(y.iter().map(|&y| u8::from(y > 0.0)).collect(), 2));
+    let reports = std::sync::Mutex::new(Vec::new());
+    let report = |steps| reports.lock().unwrap().push(steps);
+    Problem::on(&samples, &Logistic).solve_path(&[Penalty::l2(1e-3)], &report).unwrap();
+
+    let reports = reports.into_inner().unwrap();
+    assert!(reports.len() > 3, "{reports:?}");
+    assert_eq!(reports.iter().sum::<usize>(), STEPS_PER_SOLVE);
+}
+
+#[test]
+fn the_columns_of_a_long_table_are_measured_to_their_last_row() {
+    let rows = 400_001;
+    let values: Vec<f64> = (0..rows).flat_map(|i| [f64::from(i), -f64::from(i), 7.0]).collect();
+    let (last, count) = (f64::from(rows - 1), f64::from(rows));
+    let by_range = Scaling::min_max(Rows::Reals(&values), 3);
+    assert_eq!([0, 1, 2].map(|j| by_range.of(j)), [(0.0, last), (-last, last), (7.0, 1.0)]);
+
+    let (mean, deviation) = Scaling::standard(Rows::Reals(&values), 3).of(0);
+    assert!((mean - last / 2.0).abs() < 1e-6);
+    assert!((deviation - ((count * count - 1.0) / 12.0).sqrt()).abs() < 1e-6);
+}

@@ -180,7 +180,7 @@ proptest! {
         for (loss, l1) in [(LOSSES[0], 0.01), (LOSSES[1], 0.0), (LOSSES[3], 0.0)] {
             let samples = case.samples(loss);
             let penalties = [1.0, 0.01, 10.0, 0.1].map(|size| Penalty { l2: 0.01 * size, l1: l1 * size });
-            let path = case.problem(&samples, loss, Penalty::default()).solve_path(&penalties, &|| {}).unwrap();
+            let path = case.problem(&samples, loss, Penalty::default()).solve_path(&penalties, &|_| {}).unwrap();
             for (model, penalty) in path.into_iter().zip(penalties) {
                 let problem = case.problem(&samples, loss, penalty);
                 let alone = problem.measure(&problem.solve().unwrap()).objective;

@@ -8,9 +8,12 @@ use nalgebra::{DMatrix, DVector};
 
 use super::cholesky::{DEPENDENT, Factor, shortening};
 use super::design::{Design, NormalEquations};
+use super::progress::Progress;
 use crate::error::Error;
 use crate::problem::Penalty;
 
+/// The share of the objective that may be left to gain.
+const TOLERANCE: f64 = 1e-7;
 const MAX_ROUNDS: usize = 1000;
 const SWEEPS_PER_ROUND: usize = 20;
 const ROUNDS_PER_JUMP: usize = 4;
@@ -21,6 +24,7 @@ pub(super) fn solve(
     NormalEquations { a: gram, b, c, origin }: &NormalEquations,
     Penalty { l2, l1 }: Penalty,
     start: &DMatrix<f64>,
+    progress: &mut Progress,
 ) -> Result<DMatrix<f64>, Error> {
     let (features, bias, c) = (design.features.len(), design.problem.bias, *c);
     // The best bias is mean(y) − w·mean(x). Putting that in leaves only the weights to find.
@@ -36,7 +40,9 @@ pub(super) fn solve(
     let (b, mut w) = (b.rows(0, features).into_owned(), start.rows(0, features).into_owned());
     for round in 1..=MAX_ROUNDS {
         let residual = &b - &a * &w;
-        if is_optimal(&w, &b, &residual, c, l1) {
+        let (gap, objective) = duality_gap(&w, &b, &residual, c, l1);
+        progress.narrow(gap / objective, TOLERANCE);
+        if gap <= TOLERANCE * objective + 1e-15 * c {
             let mut theta = origin.clone();
             theta.rows_mut(0, features).copy_from(&w);
             if bias {
@@ -135,17 +141,17 @@ fn best_cut(
     best
 }
 
-/// Whether the objective is within 1e-7 of a lower bound on it: the dual, at the scaled residual.
-fn is_optimal(
+/// How far the objective is above a lower bound, the dual at the scaled residual; and the objective.
+fn duality_gap(
     w: &DMatrix<f64>,
     b: &DMatrix<f64>,
     residual: &DMatrix<f64>,
     c: f64,
     l1: f64,
-) -> bool {
+) -> (f64, f64) {
     let loss = c - 0.5 * (w.dot(b) + w.dot(residual));
     let objective = loss + l1 * w.abs().sum();
     let scale = l1 / residual.iter().fold(l1, |largest, entry| entry.abs().max(largest));
     let dual = scale * (2.0 * c - w.dot(b)) - scale * scale * loss;
-    objective - dual <= 1e-7 * objective + 1e-15 * c
+    (objective - dual, objective)
 }

@@ -6,8 +6,11 @@ mod hessian;
 mod lasso;
 mod least_squares;
 mod newton;
+mod progress;
 
 use self::design::{Design, NormalEquations};
+use self::progress::Progress;
+pub use self::progress::STEPS_PER_SOLVE;
 use crate::error::{Error, require};
 use crate::loss::Exact;
 use crate::model::Model;
@@ -26,18 +29,19 @@ impl Problem<'_> {
     /// # Errors
     /// [`Error::Invalid`] if no solver suits the problem; any other if no optimum is reached.
     pub fn solve(&self) -> Result<Model, Error> {
-        self.solve_path(&[self.penalty], &|| {})?.remove(0)
+        self.solve_path(&[self.penalty], &|_| {})?.remove(0)
     }
 
     /// What [`Self::solve`] gives for each of `penalties`. They share one Gram matrix, and each
-    /// starts from the optimum of the next stronger one. `progress` is called after each.
+    /// starts from the optimum of the next stronger one. `progress` is called with each number of
+    /// further steps done, of [`STEPS_PER_SOLVE`] for each penalty.
     ///
     /// # Errors
     /// [`Error::Invalid`] if no solver suits the problem.
     pub fn solve_path(
         &self,
         penalties: &[Penalty],
-        progress: &(dyn Fn() + Sync),
+        progress: &(dyn Fn(usize) + Sync),
     ) -> Result<Vec<Result<Model, Error>>, Error> {
         self.validate(&self.uniform_model(0.0))?;
         require(
@@ -63,7 +67,7 @@ fn strongest_first(
     design: &Design,
     kind: Exact,
     penalties: &[Penalty],
-    progress: &dyn Fn(),
+    report: &dyn Fn(usize),
 ) -> Vec<Result<Model, Error>> {
     let mut order: Vec<_> = (0..penalties.len()).collect();
     let strength = |&index: &usize| (penalties[index].l1, penalties[index].l2);
@@ -73,20 +77,20 @@ fn strongest_first(
     let mut models = vec![Err(Error::NotConverged { steps: 0 }); penalties.len()];
     let (mut start, mut preconditioner) = (design.zeros(), None);
     for index in order {
-        let penalty = penalties[index];
+        let (penalty, mut progress) = (penalties[index], Progress::new(report));
         let theta = match &equations {
             Some(Err(overflow)) => Err(overflow.clone()),
             Some(Ok(equations)) if penalty.l1 > 0.0 => {
-                lasso::solve(design, equations, penalty, &start)
+                lasso::solve(design, equations, penalty, &start, &mut progress)
             }
             Some(Ok(equations)) => least_squares::solve(design, equations, penalty.l2),
-            None => newton::solve(design, penalty.l2, &start, &mut preconditioner),
+            None => newton::solve(design, penalty.l2, &start, &mut preconditioner, &mut progress),
         };
         models[index] = theta.map(|theta| {
             start = theta;
             design.model(&start)
         });
-        progress();
+        progress.finish();
     }
     models
 }

@@ -9,6 +9,7 @@ use nalgebra::DMatrix;
 
 use super::design::{Design, Position};
 use super::hessian::{Hessian, MAX_PRODUCTS_PER_STEP, Preconditioner};
+use super::progress::Progress;
 use crate::error::Error;
 
 const MAX_STEPS: usize = 200;
@@ -16,6 +17,10 @@ const MAX_STEPS: usize = 200;
 const STALE: usize = 12;
 /// The share of each column's curvature at the start that is added to H after a step that was too long.
 const FIRST_DAMPING: f64 = 1e-4;
+/// Softmax ends when a step gains less than this share of the objective, or if there may be no
+/// optimum, less than that.
+const NEAR: f64 = 2e-6;
+const SLOW: f64 = 5e-4;
 
 /// `earlier` is what the solve for a stronger penalty left, if there was one.
 pub(super) fn solve(
@@ -23,6 +28,7 @@ pub(super) fn solve(
     l2: f64,
     start: &DMatrix<f64>,
     earlier: &mut Option<Preconditioner>,
+    progress: &mut Progress,
 ) -> Result<DMatrix<f64>, Error> {
     let train = design.problem.train;
     let is_empty = |class| train.targets().iter().all(|target| target.class() != class);
@@ -58,10 +64,11 @@ pub(super) fn solve(
         // conjugate gradients far too soon, and then d says little.
         let slope = gradient.dot(&direction);
         let gain = (-slope).max(preconditioner.steepest(&gradient)) / at.objective;
+        progress.narrow(gain, NEAR);
         let is_near =
-            gain <= 2e-6 && 2 * products >= most_products && damping <= FIRST_DAMPING / 100.0;
+            gain <= NEAR && 2 * products >= most_products && damping <= FIRST_DAMPING / 100.0;
         // Without a penalty, the objective may fall for ever, by less and less.
-        let is_endless = l2 == 0.0 && products == MAX_PRODUCTS_PER_STEP && gain <= 5e-4;
+        let is_endless = l2 == 0.0 && products == MAX_PRODUCTS_PER_STEP && gain <= SLOW;
         let is_last = design.problem.outputs() > 1 && (is_near || is_endless);
         let length;
         (at, length) = line_search(design, &at, &direction, slope, l2)
