@@ -61,8 +61,8 @@ impl Compare {
 
         let is_mixed = groups
             .iter()
-            .tuple_combinations()
-            .any(|(a, b)| a.entries[0].has_other_data_than(b.entries[0]));
+            .array_combinations()
+            .any(|[a, b]| a.entries[0].has_other_data_than(b.entries[0]));
         let notes = Vec::from_iter(
             is_mixed.then(|| format!("{OTHER_DATA}, so their figures cannot all be compared.")),
         );
