@@ -223,8 +223,9 @@ fn logarithms(errors: &[Point]) -> Vec<Point> {
 /// The points in the form in which each says something new. Where seeds set whole curves apart, that
 /// is the first point and then the steps, so that the gap between two curves counts only once.
 fn innovations(points: &[Point]) -> Vec<Point> {
-    let mut steps =
-        with_middle_and_noise(points.windows(2).map(|two| two[1].less(&two[0])).collect());
+    let mut steps = with_middle_and_noise(
+        points.array_windows().map(|[before, after]| after.less(before)).collect(),
+    );
     for step in &mut steps {
         // Harmless details move a whole curve, and its steps only in proportion.
         step.grain = step.grain.min(step.precision + STEP_GRAIN * step.middle.abs());
@@ -320,12 +321,12 @@ fn trend_misfit(first: &[Point], last: &[Point], all: &[Point]) -> f64 {
     let members: Vec<_> =
         (0..all[0].members.len()).map(|seed| change(&|point| point.members[seed])).collect();
     // The noise that is new in each epoch, which is largest at the start.
-    let jump = |pair: &[Point]| {
+    let jump = |[before, after]: &[Point; 2]| {
         deviation(
-            &pair[0].members.iter().zip(&pair[1].members).map(|(a, b)| a - b).collect::<Vec<_>>(),
+            &before.members.iter().zip(&after.members).map(|(a, b)| a - b).collect::<Vec<_>>(),
         )
     };
-    let of_noise = (1.0 + TAIL) * mean(all.windows(2).take(2 * WINDOW).map(jump));
+    let of_noise = (1.0 + TAIL) * mean(all.array_windows().take(2 * WINDOW).map(jump));
     scaled(change(&|point| point.level), &members, of_noise, first[0].grain.hypot(last[0].grain))
 }
 
@@ -342,10 +343,10 @@ fn roughness(points: &[Point], floor: impl Fn(&Point) -> f64) -> f64 {
     }
     // The third difference of a smooth descent is nearly 0, once it is past its steep start.
     let of = |level: &dyn Fn(&Point) -> f64| {
-        let bend = |p: &[Point]| {
-            (level(&p[0]) - 3.0 * level(&p[1]) + 3.0 * level(&p[2]) - level(&p[3])).abs()
+        let bend = |[a, b, c, d]: &[Point; 4]| {
+            (level(a) - 3.0 * level(b) + 3.0 * level(c) - level(d)).abs()
         };
-        mean(points[2..].windows(4).map(|four| (bend(four) + 2.0 * floor(&four[0])).ln()))
+        mean(points[2..].array_windows().map(|four| (bend(four) + 2.0 * floor(&four[0])).ln()))
     };
     let (mut least, mut most) = (f64::MAX, f64::MIN);
     for seed in 0..points[0].members.len() {

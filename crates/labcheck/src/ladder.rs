@@ -88,11 +88,11 @@ impl Ladder<'_> {
         let places: Vec<_> = doublings.map(|doubling| Place(doubling.into(), 2.0)).collect();
         short.prepare(&places)?;
         let mut steps = Vec::new();
-        for pair in places.windows(2) {
-            let (low, high) = (short.levels(pair[0])?, short.levels(pair[1])?);
+        for &[from, to] in places.array_windows() {
+            let (low, high) = (short.levels(from)?, short.levels(to)?);
             for share in (0..16).map(|step| f64::from(step) / 16.0) {
                 steps.push((
-                    pair[0].moved((2.0 * share, 0.0)),
+                    from.moved((2.0 * share, 0.0)),
                     combine(&[(&low, 1.0 - share), (&high, share)]),
                 ));
             }

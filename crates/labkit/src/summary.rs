@@ -138,7 +138,7 @@ fn parse(cell: &str) -> Value {
     let scalar = serde_json::from_str(&cell.to_lowercase())
         .ok()
         .filter(|value: &Value| value.is_number() || value.is_boolean());
-    scalar.unwrap_or_else(|| cell.strip_prefix('\'').unwrap_or(cell).into())
+    scalar.unwrap_or_else(|| cell.trim_prefix('\'').into())
 }
 
 /// The settings that all `runs` share, and for each run those in which it differs.

@@ -142,8 +142,8 @@ impl DrawingBackend for Smooth<'_> {
             return self.fill_pixels(from, to, style.color());
         }
         [from, (to.0, from.1), to, (from.0, to.1), from]
-            .windows(2)
-            .try_for_each(|side| self.draw_line(side[0], side[1], style))
+            .array_windows()
+            .try_for_each(|&[start, end]| self.draw_line(start, end, style))
     }
 
     fn draw_path<S: BackendStyle, I: IntoIterator<Item = BackendCoord>>(

@@ -84,8 +84,8 @@ fn draw_line(page: &mut GrayImage, from: (f32, f32), to: (f32, f32), width: f32,
 
 fn write_at(mut page: GrayImage, digit: Strokes, (left, top): (f32, f32)) -> GrayImage {
     for stroke in digit {
-        for ends in stroke.windows(2) {
-            let [from, to] = [ends[0], ends[1]].map(|(x, y)| (left + x, top + y));
+        for ends in stroke.array_windows::<2>() {
+            let [from, to] = ends.map(|(x, y)| (left + x, top + y));
             draw_line(&mut page, from, to, 8.0, PEN);
         }
     }

@@ -167,7 +167,7 @@ fn misuse_is_an_error() {
         small.with_targets(Targets::Values(vec![0.0])).err(),
     ];
     for (index, error) in errors.iter().enumerate() {
-        assert!(matches!(error, Some(Error::Invalid(_))), "{index}: {error:?}");
+        std::assert_matches!(error, Some(Error::Invalid(_)), "case {index}");
     }
 }
 

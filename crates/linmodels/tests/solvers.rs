@@ -268,7 +268,7 @@ fn a_problem_without_an_optimum_is_refused() {
     assert_eq!(solve(vec![0, 1, 0], 0.0, LOSSES[1]), Err(Error::Separable));
     assert_eq!(solve(vec![0, 1, 0], 0.0, LOSSES[3]), Err(Error::Separable));
     assert_eq!(solve(vec![1, 1, 1], 0.1, LOSSES[1]), Err(Error::EmptyClass));
-    assert!(matches!(solve(vec![0, 1, 0], 0.1, LOSSES[2]), Err(Error::Invalid(_))));
+    std::assert_matches!(solve(vec![0, 1, 0], 0.1, LOSSES[2]), Err(Error::Invalid(_)));
 }
 
 #[test]

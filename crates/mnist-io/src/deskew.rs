@@ -28,8 +28,8 @@ pub(crate) fn deskew(image: &[u8], width: usize, upright: &mut [u8]) {
         let (across, right) = whole_and_fraction(shift + 1.0);
         let out = out.get_mut((-across).max(0) as usize..).unwrap_or_default();
         let blend = blend.get(across.max(0) as usize..).unwrap_or_default();
-        for (out, pair) in out.iter_mut().zip(blend.windows(2)) {
-            *out = nearest_grey((1.0 - right) * pair[0] + right * pair[1]);
+        for (out, [here, next]) in out.iter_mut().zip(blend.array_windows()) {
+            *out = nearest_grey((1.0 - right) * here + right * next);
         }
     }
 }

@@ -45,7 +45,7 @@ pub(crate) fn unpack(mut source: Source) -> Result<(Kind, Source), Problem> {
     if let Some(what) = foreign::recognise(&start) {
         return Ok((Kind::Foreign(what), source));
     }
-    let text = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start).trim_ascii_start();
+    let text = start.trim_prefix("\u{feff}".as_bytes()).trim_ascii_start();
     let kind = match text {
         _ if start.is_empty() => refuse!("is empty; download or save it again"),
         [b'<', ..] => refuse!(

@@ -48,7 +48,8 @@ pub(super) struct Block {
 impl Block {
     /// The number and the text of each line.
     pub fn lines(&self) -> impl Iterator<Item = (u64, &[u8])> {
-        (self.first_line..).zip(self.starts.windows(2).map(|line| &self.text[line[0]..line[1]]))
+        (self.first_line..)
+            .zip(self.starts.array_windows().map(|&[start, end]| &self.text[start..end]))
     }
 
     pub fn bytes(&self) -> usize {
