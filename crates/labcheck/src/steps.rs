@@ -110,8 +110,13 @@ impl<'a> Checker<'a> {
             right: right.fit.cost,
             fitted: if fitted.fit.misfit() < NEAR { fitted.fit.cost } else { f64::INFINITY },
         };
-        let Suspects { named, not_ruled_out } =
-            if right_diverges { Suspects::default() } else { case.suspects(|_| true, rivals)? };
+        // A gross mistake in training would show in A or C too.
+        let only_b_differs = symptoms::of_fit(&right.fit) == Some(Symptom::TEST_DIFFERS);
+        let Suspects { named, not_ruled_out } = if right_diverges {
+            Suspects::default()
+        } else {
+            case.suspects(|mistake| mistake.is_subtle || !only_b_differs, rivals)?
+        };
         if let Some(mistaken) = named {
             return Ok(Outcome { not_ruled_out, ..Outcome::new(Verdict::Explained, mistaken) });
         }
