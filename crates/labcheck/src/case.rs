@@ -3,7 +3,7 @@
 use linmodels::{Error, Key};
 
 use crate::averages::{mean, median};
-use crate::conventions::Translation;
+use crate::conventions::{LEARNED, Translation};
 use crate::edits::Habit;
 use crate::fit::Fit;
 use crate::ladder::{Ladder, Place};
@@ -26,8 +26,6 @@ pub const TIGHT_ROOM: f64 = 0.2;
 /// Random starting weights and free settings together cover many wrong curves. Nearly all the right
 /// ones are within this misfit.
 const WITH_RANDOM_START: f64 = 0.7;
-/// A run that learns brings C below this share of where it starts.
-const LEARNED: f64 = 0.98;
 /// The batch size still decides the last batch, and at a high rate the first steps. So these sizes
 /// are tried in turn, some with small random starting weights.
 const VARIANTS: [Variant; 7] = [

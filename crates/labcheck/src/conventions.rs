@@ -11,6 +11,8 @@ use crate::replays::{Exercise, RUNNING_MEAN};
 
 /// After one epoch, C is nearly always within these multiples of its start, even with a mistake.
 const LIKELY: std::ops::Range<f64> = 0.003..3000.0;
+/// A run that learns brings C below this share of where it starts.
+pub const LEARNED: f64 = 0.98;
 
 /// A file's curves in our terms, if it was written with these habits.
 #[derive(Clone, Debug)]
@@ -31,7 +33,9 @@ impl Translation {
     pub fn all(curves: &[Observed], recipe: Recipe, start: f64, exercise: &Exercise) -> Vec<Self> {
         let mut conventions = conventions(recipe, exercise);
         let c = curves.iter().find(|curve| curve.key == Key::C);
-        if c.is_some_and(|c| c.readings.iter().any(|reading| reading.value < 0.0)) {
+        // A wrong formula can itself make C negative, or tiny.
+        let is_odd = recipe.measures_formula;
+        if is_odd || c.is_some_and(|c| c.readings.iter().any(|reading| reading.value < 0.0)) {
             let negated = |of: &Convention| Convention {
                 factor: -of.factor,
                 habits: [&of.habits[..], &[Habit::NEGATED]].concat(),
@@ -42,6 +46,7 @@ impl Translation {
         let first = c.and_then(|c| c.readings.first()).map_or(f64::NAN, |first| first.value);
         let is_likely = |convention: &Convention| {
             convention.factor.abs() == 1.0
+                || is_odd && !convention.habits.contains(&Habit::SUMMED)
                 || LIKELY.contains(&(first / convention.factor / start).abs())
         };
         conventions.retain(is_likely);
@@ -85,6 +90,12 @@ impl Translation {
     /// Whether the model changes at all. Many mistakes leave it stuck, or not a number.
     pub fn moves(&self) -> bool {
         self.loss().or(self.accuracy()).is_some_and(Observed::moves)
+    }
+
+    /// Whether C ever comes below `start`, which is that of zero weights.
+    pub fn learns(&self, start: f64) -> bool {
+        let is_lower = |reading: &Reading| reading.value <= LEARNED * start;
+        self.loss().is_some_and(|loss| loss.readings.iter().any(is_lower))
     }
 
     /// Curve A, or else curve B.

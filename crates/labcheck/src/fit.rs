@@ -10,7 +10,7 @@ use std::sync::Arc;
 use linmodels::{History, Key};
 
 use crate::averages::{deviation, mean, median};
-use crate::conventions::Translation;
+use crate::conventions::{LEARNED, Translation};
 use crate::levels::{grain, level_at, level_of, may_overflow_to, objective_at, rounding};
 use crate::observed::Observed;
 use crate::replays::Exercise;
@@ -109,9 +109,18 @@ impl Point {
 }
 
 impl Fit {
-    pub fn new(file: &Translation, family: &[Arc<History>], exercise: &Exercise) -> Self {
-        let all: Vec<_> =
-            file.curves.iter().map(|curve| (curve, points(curve, family, exercise))).collect();
+    /// `start` is C for zero weights.
+    pub fn new(
+        file: &Translation,
+        family: &[Arc<History>],
+        exercise: &Exercise,
+        start: f64,
+    ) -> Self {
+        let all: Vec<_> = file
+            .curves
+            .iter()
+            .map(|curve| (curve, points(curve, family, exercise, start)))
+            .collect();
         let mut fit = Self::default();
         for (curve, points) in
             all.iter().filter(|(curve, _)| !curve.is_accuracy() || curve.key == all[0].0.key)
@@ -128,20 +137,26 @@ impl Fit {
             }
         }
 
-        let news: Vec<_> = all.iter().map(|(_, points)| innovations(points)).collect();
-        for ((curve, points), news) in all.iter().zip(&news) {
-            let mut worst = misfit(points, fit.is_smooth);
+        let mut evidence = Vec::new();
+        for (curve, points) in &all {
+            let (mut worst, mut news) = (misfit(points, fit.is_smooth), innovations(points));
             if !fit.is_smooth {
-                worst = worst.max(surprise(news) / SURPRISE);
+                worst = worst.max(surprise(&news) / SURPRISE);
             }
             // The same weights make all three curves, so much of their noise cancels between them.
             if curve.key != Key::A && all[0].0.key == Key::A && fit.curves[0].1 <= 1.0 {
                 let a = if curve.is_accuracy() { all[0].1.clone() } else { logarithms(&all[0].1) };
-                worst = worst.max(misfit(&gaps(&a, points), fit.is_smooth));
+                let gaps = gaps(&a, points);
+                worst = worst.max(misfit(&gaps, fit.is_smooth));
+                let given_a = innovations(&gaps);
+                if given_a.len() == news.len() && vagueness(&given_a) < vagueness(&news) {
+                    news = given_a;
+                }
             }
             fit.curves.push((curve.key, worst));
+            evidence.extend(news);
         }
-        fit.cost = mean(news.iter().flatten().map(|point| point.cost(point.level))).min(f64::MAX);
+        fit.cost = mean(evidence.iter().map(|point| point.cost(point.level))).min(f64::MAX);
         fit
     }
 
@@ -165,14 +180,21 @@ impl Fit {
     }
 }
 
-fn points(curve: &Observed, family: &[Arc<History>], exercise: &Exercise) -> Vec<Point> {
+fn points(
+    curve: &Observed,
+    family: &[Arc<History>],
+    exercise: &Exercise,
+    start: f64,
+) -> Vec<Point> {
     let mut points = Vec::new();
     for reading in &curve.readings {
         let (epoch, level) = (reading.epoch, level_of(curve, reading));
         let cs = || family.iter().map(|run| objective_at(run, epoch));
         let is_excused = if curve.is_accuracy() {
             // Once a run has blown up, what code predicts depends on how it treats infinities.
+            // Before it has learned anything, a tiny change of the bias flips half of its answers.
             median(cs().map(|c| c.abs().min(f64::MAX))) > BLOWN_UP
+                || cs().all(|c| (LEARNED * start..start).contains(&c))
         } else {
             2 * cs().filter(|&c| may_overflow_to(reading.value, c, exercise)).count()
                 >= family.len()
@@ -230,12 +252,16 @@ fn innovations(points: &[Point]) -> Vec<Point> {
         // Harmless details move a whole curve, and its steps only in proportion.
         step.grain = step.grain.min(step.precision + STEP_GRAIN * step.middle.abs());
     }
-    let vagueness = |points: &[Point]| mean(points.iter().map(|point| point.spread().ln()));
     if steps.is_empty() || vagueness(&steps) >= vagueness(&points[1..]) {
         points.to_vec()
     } else {
         [&points[..1], &steps].concat()
     }
+}
+
+/// The mean logarithm of the spread, which is the cost of a file that lies right in the middle.
+fn vagueness(points: &[Point]) -> f64 {
+    mean(points.iter().map(|point| point.spread().ln()))
 }
 
 /// How much less likely the file is than the least likely of the family's own runs, by its innovations.

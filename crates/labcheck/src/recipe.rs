@@ -1,6 +1,6 @@
 //! Everything that decides a run.
 
-use linmodels::{Schedule, Sgd};
+use linmodels::{Reduction, Schedule, Sgd};
 
 use crate::formula::Formula;
 
@@ -94,6 +94,11 @@ impl Recipe {
 
     pub fn starts_at_random(self) -> bool {
         self.start_deviation > 0.0
+    }
+
+    /// Whether its steps are so long that some seeds get stuck while others learn.
+    pub fn is_erratic(self) -> bool {
+        self.pixels == Pixels::Unscaled || self.sgd.reduction == Reduction::Sum
     }
 
     pub fn shuffles(self) -> bool {

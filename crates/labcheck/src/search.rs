@@ -21,7 +21,9 @@ const FEW_SEEDS: u32 = 3;
 const CLEAR: (f64, f64) = (0.7, 4.0);
 /// Random starting weights set whole curves apart, and a few seeds may lie close together by luck.
 const CLEAR_OF_RANDOM_STARTS: f64 = 20.0;
-const MANY_SEEDS: u32 = 10;
+pub const MANY_SEEDS: u32 = 10;
+/// Every listed mistake is made in training, so it is A and C that must show it. B gets this much more room.
+const ROOM_FOR_B: f64 = 2.0;
 /// A habit or a second mistake must make the points this much likelier, in the mean of the logarithm,
 /// to be assumed.
 const ASSUMPTION_COST: f64 = 0.05;
@@ -226,7 +228,12 @@ impl Search<'_> {
     }
 
     fn fit(&self, candidate: &Candidate, file: &Translation, family: &[Arc<History>]) -> Fit {
-        let mut fit = Fit::new(file, family, &self.replays.exercise);
+        let mut fit = Fit::new(file, family, &self.replays.exercise, self.start);
+        if !candidate.mistakes.is_empty() {
+            for (_, misfit) in fit.curves.iter_mut().filter(|curve| curve.0 == Key::B) {
+                *misfit /= ROOM_FOR_B;
+            }
+        }
         fit.cost += ASSUMPTION_COST * (candidate.assumptions() + file.habits.len()) as f64;
         fit
     }

@@ -7,7 +7,8 @@ use crate::case::{Case, TIGHT, TIGHT_ROOM};
 use crate::edits::{MISTAKES, Mistake};
 use crate::fit::Fit;
 use crate::naming::Rivals;
-use crate::search::{Candidate, Finding, rank};
+use crate::recipe::Recipe;
+use crate::search::{Candidate, Finding, MANY_SEEDS, rank};
 
 /// A match point for point says little unless other seeds are this many tolerances away.
 const TELLING: f64 = 3.0;
@@ -78,11 +79,9 @@ impl Case<'_> {
 
         let named = self.named(&findings, rivals);
         let mut not_ruled_out = Vec::new();
-        for &mistake in findings
-            .iter()
-            .filter(|finding| finding.fit.holds())
-            .flat_map(|finding| &finding.candidate.mistakes)
-        {
+        // A second mistake changes so little that it would always be listed.
+        for finding in findings.iter().filter(|finding| finding.fit.holds()) {
+            let mistake = finding.candidate.mistakes[0];
             if !not_ruled_out.contains(&mistake)
                 && named.is_none_or(|named| !named.candidate.mistakes.contains(&mistake))
             {
@@ -94,17 +93,16 @@ impl Case<'_> {
 
     /// The fits of those candidates that are anywhere near, the best first.
     fn nearest(&self, candidates: &[Candidate]) -> Result<Vec<Finding>, Error> {
-        let room = if self.is_stated { 1.0 } else { TIGHT_ROOM };
         let fit = |candidate: &Candidate| {
             // Without shuffling every seed gives one curve, so only a match can show it.
-            if !candidate.recipe.shuffles()
-                || !self.search.is_worth_replaying(candidate.recipe, room)?
-            {
+            if !candidate.recipe.shuffles() || !self.may_be_near(candidate.recipe)? {
                 return Ok(vec![]);
             }
             let rough = self.search.roughly(candidate)?;
             // An accusation never rests on a few seeds.
-            let is_far = rough.is_clear() && !rough.fit.holds();
+            let is_far = rough.is_clear()
+                && !rough.fit.holds()
+                && !(self.is_stated && candidate.recipe.is_erratic());
             let may_be_tight = rough.fit.spreads_less_than((2.0 * TIGHT.0, 2.0 * TIGHT.1));
             let is_nameless = !self.is_stated
                 && (candidate.is_like_settings() || rough.fit.is_smooth || !may_be_tight);
@@ -120,6 +118,19 @@ impl Case<'_> {
         let mut findings: Vec<_> = findings?.into_iter().flatten().collect();
         findings.sort_by(|a, b| rank(&a.fit, &b.fit));
         Ok(findings)
+    }
+
+    /// Whether the file begins anything like the recipe, or like one of its seeds if they differ widely.
+    fn may_be_near(&self, recipe: Recipe) -> Result<bool, Error> {
+        if !self.is_stated {
+            return self.search.is_worth_replaying(recipe, TIGHT_ROOM);
+        }
+        for further in 0..if recipe.is_erratic() { MANY_SEEDS } else { 1 } {
+            if self.search.is_worth_replaying(recipe.reseeded(further), 1.0)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn with_another(
@@ -155,7 +166,7 @@ impl Case<'_> {
                     reading.value = replay.at(curve.key, reading.epoch).unwrap_or(f64::NAN);
                 }
             }
-            if Fit::new(&file, &right.family, &search.replays.exercise).holds() {
+            if Fit::new(&file, &right.family, &search.replays.exercise, search.start).holds() {
                 hidden.extend(candidate.mistakes);
             }
         }

@@ -103,8 +103,7 @@ pub fn judgement(
 
 /// Whether a file without accuracies has a C that never leaves that of zero weights.
 fn never_learns(file: &Translation, start: f64) -> bool {
-    let stays = |loss: &Observed| loss.readings.iter().all(|reading| reading.value > 0.98 * start);
-    file.accuracy().is_none() && file.loss().is_some_and(stays)
+    file.accuracy().is_none() && file.loss().is_some() && !file.learns(start)
 }
 
 /// Where nothing fits, no habit has been shown. So the file is read as it stands, unless a habit

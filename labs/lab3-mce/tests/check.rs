@@ -20,7 +20,9 @@ fn curves_as_students_make_them() {
 #[test]
 fn a_model_that_does_not_learn_is_explained() {
     let lab = lab();
-    lab.assert_check("stuck-at-ones.csv", "", "mistake=ones-init habits=negated-loss");
+    // Some seeds of unscaled pixels give this very file too.
+    let either = "pass=false mistake=null not_ruled_out=ones-init not_ruled_out=unscaled-pixels";
+    lab.assert_check("stuck-at-ones.csv", "", either);
     lab.assert_check("flipped-error-rates.csv", "", "mistake=flipped-sign habits=error-rates");
 }
 
