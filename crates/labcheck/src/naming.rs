@@ -6,13 +6,17 @@ use crate::case::{Case, TIGHT, UNSTABLE};
 use crate::observed::Observed;
 use crate::search::Finding;
 
-/// A family covers almost anything if ln C, or the accuracy, spreads more than this between seeds.
+/// The wider a family is, the more other bugs it takes in at its edge, and with each assumption.
+/// These are from the narrowest to the widest.
+const WIDTHS: [Width; 5] = [
+    Width { spreads: (UNSTABLE.0, 0.015), assumptions: 2, misfit: 1.0 },
+    Width { spreads: (UNSTABLE.0, WILD.1), assumptions: 1, misfit: 0.85 },
+    Width { spreads: (WILD.0, UNSTABLE.1), assumptions: 1, misfit: 0.85 },
+    Width { spreads: WILD, assumptions: 1, misfit: 0.6 },
+    Width { spreads: (f64::INFINITY, f64::INFINITY), assumptions: 0, misfit: 0.6 },
+];
+/// Beyond these spreads in ln C and in accuracy, only the ties between its curves mark a family out.
 const WILD: (f64, f64) = (1.0, 0.2);
-/// A family that spreads more than this still covers a great deal, and is allowed only one assumption.
-const LOOSE: (f64, f64) = (UNSTABLE.0, 0.015);
-/// The edge of a wide family takes in other bugs. These are the largest misfits if neither C nor the
-/// accuracy is unstable, if one is, and if both are.
-const WELL_INSIDE: [f64; 3] = [1.0, 0.9, 0.6];
 /// A family that just fails to fit is still a rival. Beyond this misfit it is none.
 pub const NEAR: f64 = 1.5;
 /// A mistake must be this much likelier than any other, in the mean of the logarithm, to be named.
@@ -20,6 +24,13 @@ const UNIQUE: f64 = 0.1;
 /// A mistake must be this much likelier than right code. Fitted settings must in turn be this much
 /// likelier than the mistake to clear a file of it: they have two free numbers, and it has none.
 const LIKELIER: f64 = 0.3;
+
+/// What a family may need to fit, if it spreads less than `spreads` in ln C and in accuracy.
+struct Width {
+    spreads: (f64, f64),
+    assumptions: usize,
+    misfit: f64,
+}
 
 /// The costs of the nearest right code: at the case's settings, and at any.
 #[derive(Clone, Copy)]
@@ -32,8 +43,8 @@ impl Case<'_> {
     /// The best of the ranked `findings`, if the file shows it.
     pub fn named<'f>(&self, findings: &'f [Finding], rivals: Rivals) -> Option<&'f Finding> {
         let is_nameable = |found: &&Finding| self.is_stated || !found.candidate.is_like_settings();
-        let best =
-            findings.iter().filter(is_nameable).find(|finding| finding.fit.holds_strictly())?;
+        let fits = |found: &&Finding| found.fit.holds_strictly() && !is_catch_all(found);
+        let best = findings.iter().filter(is_nameable).find(fits)?;
         let has_rival = findings.iter().filter(is_nameable).any(|other| self.rivals(other, best));
         let is_shown = self.has_evidence(best) && self.is_close(best) && beats(best, rivals);
         (is_shown && !has_rival).then_some(best)
@@ -56,20 +67,21 @@ impl Case<'_> {
 
     /// Whether the family covers little but the file.
     fn is_close(&self, Finding { fit, candidate, translation, .. }: &Finding) -> bool {
-        let wide_curves = usize::from(fit.loss_spread > UNSTABLE.0)
-            + usize::from(fit.accuracy_spread > UNSTABLE.1);
-        if fit.is_rough || fit.misfit() > WELL_INSIDE[wide_curves] {
-            return false;
-        }
         let assumptions = candidate.assumptions() + translation.guesses();
-        if !self.is_stated {
-            // The file may have come from any settings.
-            fit.spreads_less_than(TIGHT)
-        } else if !translation.moves() {
-            fit.spreads_less_than((WILD.0, LOOSE.1))
-        } else {
-            fit.spreads_less_than(if assumptions > 1 { LOOSE } else { WILD })
-        }
+        let is_allowed = |width: &Width| {
+            fit.spreads_less_than(width.spreads)
+                && assumptions <= width.assumptions
+                && fit.misfit() <= width.misfit
+        };
+        let widest =
+            match (self.is_stated, translation.moves() || translation.learns(self.search.start)) {
+                // The file may have come from any settings.
+                (false, _) => TIGHT,
+                // A file that never moves or learns shows no ties between its curves.
+                (true, false) => (WILD.0, TIGHT.1),
+                (true, true) => (f64::INFINITY, f64::INFINITY),
+            };
+        !fit.is_rough && fit.spreads_less_than(widest) && WIDTHS.iter().any(is_allowed)
     }
 
     /// Whether another mistake explains the file about as well.
@@ -82,6 +94,13 @@ impl Case<'_> {
         // A family's middle hides the few seeds that get stuck.
         is_as_likely || !best.translation.moves() && self.search.has_twin(other)
     }
+}
+
+/// Long steps with one shuffle make runs that are wild and yet smooth. So do many other bugs, such as
+/// a gradient that is never reset.
+fn is_catch_all(Finding { fit, candidate, .. }: &Finding) -> bool {
+    let recipe = candidate.recipe;
+    recipe.shuffles_once && recipe.is_erratic() && !fit.spreads_less_than(UNSTABLE)
 }
 
 /// Whether a mistake is likelier than right code.
