@@ -16,6 +16,8 @@ use crate::replays::Replays;
 
 /// Epochs that show whether a recipe is worth replaying in full.
 const PROBE: usize = 2;
+/// Epochs that are enough to rule out most mistakes.
+const BEGINNING: usize = 5;
 /// A few seeds settle a clear case: a misfit below the first number, or above the second.
 const FEW_SEEDS: u32 = 3;
 const CLEAR: (f64, f64) = (0.7, 4.0);
@@ -157,6 +159,22 @@ impl Search<'_> {
             });
         Ok(is_both_wild
             || self.translations(recipe).iter().any(|reading| reading.curves.iter().all(is_near)))
+    }
+
+    /// The fit to the first epochs alone, if the file is long and they say enough.
+    pub fn at_first(&self, candidate: &Candidate) -> Result<Option<Finding>, Error> {
+        let cut = |curve: &Observed| Observed {
+            readings: curve.until(BEGINNING).to_vec(),
+            ..curve.clone()
+        };
+        let curves: Vec<_> = self.curves.iter().map(cut).collect();
+        let says_enough = curves.iter().all(|curve| curve.readings.len() == BEGINNING)
+            && curves.iter().any(Observed::moves);
+        if self.epochs < 2 * BEGINNING || !says_enough {
+            return Ok(None);
+        }
+        let short = Search { curves, epochs: BEGINNING, ..*self };
+        short.closely(short.roughly(candidate)?).map(Some)
     }
 
     /// The fit to a few seeds.

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::case::{Case, TIGHT, TIGHT_ROOM};
 use crate::edits::{MISTAKES, Mistake};
 use crate::fit::Fit;
-use crate::naming::Rivals;
+use crate::naming::{NEAR, Rivals};
 use crate::recipe::Recipe;
 use crate::search::{Candidate, Finding, MANY_SEEDS, rank};
 
@@ -97,6 +97,13 @@ impl Case<'_> {
             // Without shuffling every seed gives one curve, so only a match can show it.
             if !candidate.recipe.shuffles() || !self.may_be_near(candidate.recipe)? {
                 return Ok(vec![]);
+            }
+            // Without stated settings only a tight fit is named, and that shows from the start.
+            if !self.is_stated
+                && let Some(beginning) = self.search.at_first(candidate)?
+                && beginning.fit.misfit() > NEAR
+            {
+                return Ok(vec![beginning]);
             }
             let rough = self.search.roughly(candidate)?;
             // An accusation never rests on a few seeds.
