@@ -37,7 +37,8 @@ symptoms! {
     ONE_CLASS "one-class" "The model gives every sample the same class. The usual causes are targets \
         that do not suit the formula, labels that no longer match their samples, or a rate far too low or high."
     CHANCE "chance" "The accuracy is no better than guessing. The usual causes are a wrong sign, labels that \
-        no longer match their samples, or arrays of shapes (n, 1) and (n,) that were broadcast together."
+        no longer match their samples, or arrays of shapes (n, 1) and (n,) that were broadcast together. \
+        If you saved error rates, save accuracies and check again."
     RISING_LOSS "rising-loss" "C rises. The usual causes are a wrong sign, too high a rate, a gradient \
         that is never reset, or a softmax over the wrong axis."
     STALLED "stalled" "C stops falling almost at once. The usual causes are annealing after every batch, \
