@@ -12,7 +12,7 @@ const WIDTHS: [Width; 5] = [
     Width { spreads: (UNSTABLE.0, 0.015), assumptions: 2, misfit: 1.0 },
     Width { spreads: (UNSTABLE.0, WILD.1), assumptions: 1, misfit: 0.85 },
     Width { spreads: (WILD.0, UNSTABLE.1), assumptions: 1, misfit: 0.85 },
-    Width { spreads: WILD, assumptions: 1, misfit: 0.6 },
+    Width { spreads: WILD, assumptions: 1, misfit: 0.3 },
     Width { spreads: (f64::INFINITY, f64::INFINITY), assumptions: 0, misfit: 0.6 },
 ];
 /// Beyond these spreads in ln C and in accuracy, only the ties between its curves mark a family out.

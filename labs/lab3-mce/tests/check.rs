@@ -28,5 +28,7 @@ fn a_model_that_does_not_learn_is_explained() {
 
 #[test]
 fn a_wide_family_does_not_take_in_an_unlisted_bug() {
-    lab().assert_check("extra-slope.csv", "", "pass=false mistake=null");
+    for file in ["extra-slope.csv", "gradient-never-reset.csv"] {
+        lab().assert_check(file, "", "pass=false mistake=null");
+    }
 }
