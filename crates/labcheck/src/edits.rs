@@ -93,7 +93,8 @@ pub(crate) static MISTAKES: [Mistake; 12] = [
     },
     Mistake {
         name: "labels-shuffled-apart",
-        cure: "index the samples and their labels with one and the same permutation",
+        cure: "index the samples and their labels with one and the same permutation. If you do, \
+            check that the scores and the labels have the same shape, because broadcasting mixes them up too",
         edit: |r, _| {
             vec![
                 Recipe { formula: Formula::RandomTargets, ..r },
