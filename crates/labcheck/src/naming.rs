@@ -5,6 +5,7 @@ use linmodels::Exact;
 use crate::case::{Case, TIGHT, UNSTABLE};
 use crate::observed::Observed;
 use crate::search::Finding;
+use crate::symptoms::Symptom;
 
 /// The wider a family is, the more other bugs it takes in at its edge, and with each assumption.
 /// These are from the narrowest to the widest.
@@ -52,6 +53,10 @@ impl Case<'_> {
 
     /// Whether the file says enough to tell one mistake from another.
     fn has_evidence(&self, Finding { fit, candidate, translation, .. }: &Finding) -> bool {
+        // A B that is a copy of A fits some mistakes by accident.
+        if self.symptoms(translation).contains(&Symptom::TEST_DIFFERS) {
+            return false;
+        }
         // Right code with a column of ones penalises the bias, which then nearly vanishes.
         if !candidate.recipe.bias && candidate.recipe.l2 > 0.0 {
             return false;

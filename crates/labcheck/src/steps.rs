@@ -112,9 +112,7 @@ impl<'a> Checker<'a> {
         };
         // A gross mistake in training would show in A or C too.
         let only_b_differs = symptoms::of_fit(&right.fit) == Some(Symptom::TEST_DIFFERS);
-        // A file whose B is a copy of A would fit some mistakes by accident.
-        let b_is_a = case.symptoms(&right.translation).contains(&Symptom::TEST_DIFFERS);
-        let Suspects { named, not_ruled_out } = if right_diverges || b_is_a {
+        let Suspects { named, not_ruled_out } = if right_diverges {
             Suspects::default()
         } else {
             case.suspects(|mistake| mistake.is_subtle || !only_b_differs, rivals)?

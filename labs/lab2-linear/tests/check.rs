@@ -12,7 +12,9 @@ fn curves_as_students_make_them() {
     lab.assert_check("second-run.csv", "", "verdict=identical");
     lab.assert_check("diverged.csv", "", "pass=false symptoms=diverged mistake=null");
     lab.assert_check("diverged.csv", "--lr 0.1", "pass=false symptoms=diverged mistake=null");
-    lab.assert_check("tested-on-train.csv", "", "pass=false symptoms=test-differs mistake=null");
+    for file in ["tested-on-train.csv", "tested-on-train-slowly.csv"] {
+        lab.assert_check(file, "", "pass=false symptoms=test-differs mistake=null");
+    }
 }
 
 #[test]
