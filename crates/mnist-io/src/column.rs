@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::cell;
 use crate::error::Problem;
 use crate::limits::MAX_CLASSES;
@@ -148,7 +150,12 @@ impl Column {
 
         let mut members: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         for (row, word) in word_of_row.into_iter().enumerate() {
-            let name = word.cloned().unwrap_or_else(|| self.numbers[row].to_string());
+            // Some programs write é as one character, and others as e and an accent.
+            let name = match word {
+                Some(word) if word.is_ascii() => word.clone(),
+                Some(word) => word.nfc().collect(),
+                None => self.numbers[row].to_string(),
+            };
             if !members.contains_key(&name) {
                 if cell::is_missing(&name) {
                     let found = cell::shown(&name);
@@ -197,7 +204,7 @@ impl Column {
 
 /// A rare `Setosa` or `setosa.` beside `setosa` would quietly become a class of its own.
 fn check_spelling(members: &BTreeMap<String, Vec<usize>>) -> Result<(), Fault> {
-    let plain = |name: &str| name.trim_end_matches('.').to_lowercase();
+    let plain = |name: &str| name.trim_end_matches('.').nfkc().collect::<String>().to_lowercase();
     for (rare, rows) in members {
         for (usual, usual_rows) in members {
             // The letters `a` and `A` may well be two classes.

@@ -156,6 +156,16 @@ fn regression_takes_the_last_column_unless_one_is_named_and_splits_nothing_off()
 }
 
 #[test]
+fn an_accent_is_the_same_however_it_is_encoded() {
+    let (joined, apart) = ("s\u{e9}tosa", "se\u{301}tosa");
+    let table = flowers("length,width,species", "<X>,<S>", 21);
+    let train = table.replacen("setosa", apart, 3).replace("setosa", joined);
+    let data = read_pair(&train, &table.replace("setosa", apart), &Options::default()).unwrap();
+    assert_eq!((data.class_names.len(), &data.class_names[&1][..]), (3, joined));
+    assert_eq!(data.train.labels(), data.test.labels());
+}
+
+#[test]
 fn a_test_file_follows_its_training_file() {
     let train = flowers("n,length,width,species", "<I>,<X>,<S>", 21);
     for test in [
@@ -209,6 +219,7 @@ fn bad_input_is_refused_by_file_line_and_column() {
         (good.replacen("4.25", "", 1), "line 2, column 1 (\"length\") is empty"),
         (good.replacen("setosa", "", 1), "line 3, column 3 (\"species\") is empty"),
         (good.replacen("setosa", "Setosa", 1), "line 3, column 3 (\"species\") is \"Setosa\", but"),
+        (good.replacen("setosa", "ｓｅｔｏｓａ", 1), "line 3, column 3 (\"species\") is \"ｓｅ"),
         (good.replacen("setosa", "NA", 1), "line 3, column 3 (\"species\") is \"NA\""),
         (
             flowers("a,b,c,d,label", "<S>,<X>,<S>,<S>", 21),
