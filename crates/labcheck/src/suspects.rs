@@ -93,38 +93,40 @@ impl Case<'_> {
 
     /// The fits of those candidates that are anywhere near, the best first.
     fn nearest(&self, candidates: &[Candidate]) -> Result<Vec<Finding>, Error> {
-        let fit = |candidate: &Candidate| {
-            // Without shuffling every seed gives one curve, so only a match can show it.
-            if !candidate.recipe.shuffles() || !self.may_be_near(candidate.recipe)? {
-                return Ok(vec![]);
-            }
-            // Without stated settings only a tight fit is named, and that shows from the start.
-            if !self.is_stated
-                && let Some(beginning) = self.search.at_first(candidate)?
-                && beginning.fit.misfit() > NEAR
-            {
-                return Ok(vec![beginning]);
-            }
-            let rough = self.search.roughly(candidate)?;
-            // An accusation never rests on a few seeds.
-            let is_far = rough.is_clear()
-                && !rough.fit.holds()
-                && !(self.is_stated && candidate.recipe.is_erratic());
-            let may_be_tight = rough.fit.spreads_less_than((2.0 * TIGHT.0, 2.0 * TIGHT.1));
-            let is_nameless = !self.is_stated
-                && (candidate.is_like_settings() || rough.fit.is_smooth || !may_be_tight);
-            if is_far || is_nameless {
-                return Ok(vec![rough]);
-            }
-            let close = self.search.thoroughly(candidate)?;
-            let once = if self.is_stated { self.search.with_one_shuffle(&close)? } else { None };
-            Ok([close].into_iter().chain(once).collect())
-        };
         let findings: Result<Vec<_>, Error> =
-            candidates.par_iter().with_max_len(1).map(fit).collect();
+            candidates.par_iter().with_max_len(1).map(|candidate| self.fits(candidate)).collect();
         let mut findings: Vec<_> = findings?.into_iter().flatten().collect();
         findings.sort_by(|a, b| rank(&a.fit, &b.fit));
         Ok(findings)
+    }
+
+    /// The fit of one candidate, with no more replays than it deserves, and perhaps again with one shuffle.
+    fn fits(&self, candidate: &Candidate) -> Result<Vec<Finding>, Error> {
+        // Without shuffling every seed gives one curve, so only a match can show it.
+        if !candidate.recipe.shuffles() || !self.may_be_near(candidate.recipe)? {
+            return Ok(vec![]);
+        }
+        // Without stated settings only a tight fit is named, and that shows from the start.
+        if !self.is_stated
+            && let Some(beginning) = self.search.at_first(candidate)?
+            && beginning.fit.misfit() > NEAR
+        {
+            return Ok(vec![beginning]);
+        }
+        let rough = self.search.roughly(candidate)?;
+        // An accusation never rests on a few seeds.
+        let is_far = rough.is_clear()
+            && !rough.fit.holds()
+            && !(self.is_stated && candidate.recipe.is_erratic());
+        let may_be_tight = rough.fit.spreads_less_than((2.0 * TIGHT.0, 2.0 * TIGHT.1));
+        let is_nameless = !self.is_stated
+            && (candidate.is_like_settings() || rough.fit.is_smooth || !may_be_tight);
+        if is_far || is_nameless {
+            return Ok(vec![rough]);
+        }
+        let close = self.search.thoroughly(candidate)?;
+        let once = if self.is_stated { self.search.with_one_shuffle(&close)? } else { None };
+        Ok([close].into_iter().chain(once).collect())
     }
 
     /// Whether the file begins anything like the recipe, or like one of its seeds if they differ widely.
