@@ -51,10 +51,6 @@ impl Block {
         (self.first_line..)
             .zip(self.starts.array_windows().map(|&[start, end]| &self.text[start..end]))
     }
-
-    pub fn bytes(&self) -> usize {
-        self.text.len()
-    }
 }
 
 /// One row of a [`Table`].
@@ -174,7 +170,7 @@ impl Table {
         for (_, line) in block.lines() {
             self.count_line(line.len())?;
         }
-        Ok((block.bytes() > 0).then_some(block))
+        Ok((!block.text.is_empty()).then_some(block))
     }
 
     /// The row in a line of a block, unless it is blank or a comment.
