@@ -25,4 +25,4 @@ pub use matrix::{Batch, Matrix};
 pub use memory::prefer_huge_pages;
 pub use products::Real;
 pub use vectors::{are_finite, axpy, dot, fetch};
-pub use weights::{Element, Weights};
+pub use weights::{Element, GROUP, Weights};

@@ -57,7 +57,7 @@ impl Element for f64 {
 }
 
 /// Outputs that share one pass over a row. Ten running sums fit in AVX2's sixteen registers.
-pub(crate) const GROUP: usize = 10;
+pub const GROUP: usize = 10;
 
 /// One output's weights for one tile, aligned so that a vector never straddles cache lines.
 #[derive(Clone, Copy, Default)]

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use linkernels::Batch;
+use linkernels::{Batch, GROUP};
 use rayon::prelude::*;
 
 use crate::curve::{Ceiling, Curve, Point, Quality, Timing, Trained};
@@ -243,12 +243,18 @@ fn assess<X: Features>(
     models: &[&Parameters<X>],
     problem: &Problem,
 ) -> Vec<Quality> {
-    let totals_of = |z: &mut Scores, chunk: Batch| {
+    let outputs = problem.outputs();
+    let stacks: Vec<_> = models.chunks((GROUP / outputs).max(1)).map(|few| x.stack(few)).collect();
+    let totals_of = |(stacked, z): &mut (Scores, Scores), chunk: Batch| {
         let mut totals = Vec::with_capacity(models.len());
-        for w in models {
-            x.scores(chunk, w, z);
-            z.set_targets(samples.targets(), chunk);
-            totals.push((z.correct(), z.total_loss(problem.loss)));
+        z.resize(chunk, outputs);
+        z.set_targets(samples.targets(), chunk);
+        for stack in &stacks {
+            x.scores(chunk, stack, stacked);
+            for first in (0..stacked.outputs()).step_by(outputs) {
+                z.copy_outputs(stacked, first);
+                totals.push((z.correct(), z.total_loss(problem.loss)));
+            }
         }
         totals
     };
@@ -257,7 +263,7 @@ fn assess<X: Features>(
     let parts: Vec<_> = chunks
         .into_par_iter()
         .with_min_len(2048 / size)
-        .map_init(Scores::default, totals_of)
+        .map_init(Default::default, totals_of)
         .collect();
 
     // Added in order, so that the number of threads changes no digit.

@@ -43,6 +43,16 @@ impl Scores {
         self
     }
 
+    /// Takes its scores from the outputs of `wider` that begin at `first`.
+    pub fn copy_outputs(&mut self, wider: &Self, first: usize) {
+        for output in 0..self.0.outputs {
+            for block in 0..self.0.targets.len() {
+                self.0.lanes[block * self.0.outputs + output] =
+                    wider.0.lanes[block * wider.0.outputs + first + output];
+            }
+        }
+    }
+
     pub fn total_loss(&self, loss: &dyn Loss) -> f64 {
         twins::total(loss, &self.0)
     }

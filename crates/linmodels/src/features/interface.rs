@@ -38,6 +38,18 @@ pub(crate) trait Features: Sized + Send + Sync + 'static {
     fn read(&self, w: &Parameters<Self>) -> (DMatrix<f64>, DVector<f64>) {
         (self.export(&w.weights), DVector::from_column_slice(&w.bias))
     }
+
+    /// One model with the outputs of all these, so that each sample is read once for all of them.
+    fn stack(&self, models: &[&Parameters<Self>]) -> Parameters<Self> {
+        let parts: Vec<_> = models.iter().map(|w| self.export(&w.weights)).collect();
+        let (outputs, columns) = parts[0].shape();
+        let weight = |k: usize, j: usize| parts[k / outputs][(k % outputs, j)];
+        Parameters {
+            weights: self.import(&DMatrix::from_fn(parts.len() * outputs, columns, weight)),
+            bias: models.iter().flat_map(|w| w.bias.clone()).collect(),
+            has_bias: true,
+        }
+    }
 }
 
 /// W and b.
