@@ -12,6 +12,8 @@ use crate::weights::{Cell, Element};
 
 /// Rows that go together. A short last group repeats its last row.
 pub const ROWS: usize = 4;
+/// So many rows can be added straight to the weights, which rounds them only once for each group.
+pub const DIRECT: usize = 8 * ROWS;
 
 #[inline(always)]
 fn images<'a>(all: &'a [Tile], tiles: usize, rows: &[u32]) -> [&'a [Tile]; ROWS] {

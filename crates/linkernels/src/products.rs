@@ -98,7 +98,7 @@ impl Matrix {
         let direct = if sums_in_registers(outputs) {
             PART
         } else if is_dense(self, batch, outputs) {
-            FEW * dense::ROWS
+            dense::DIRECT
         } else {
             FEW
         };
