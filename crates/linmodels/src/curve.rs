@@ -95,7 +95,7 @@ impl Curve {
     /// The curve of points that you measured yourself, ended where it diverges from `starting_loss`.
     pub fn new(points: Vec<Point>, starting_loss: f64) -> Self {
         let mut curve = Self { points, ..Self::default() };
-        curve.end_at_divergence(Ceiling::new(starting_loss, Ceiling::FACTOR));
+        curve.end_at_divergence(Ceiling::new(|| starting_loss, Ceiling::FACTOR));
         curve
     }
 
@@ -139,9 +139,13 @@ impl Ceiling {
     /// How many times its starting loss that usually is.
     pub const FACTOR: f64 = 1e6;
 
-    pub fn new(starting_loss: f64, factor: f64) -> Self {
+    pub fn new(starting_loss: impl FnOnce() -> f64, factor: f64) -> Self {
+        if factor == f64::INFINITY {
+            return Self(factor);
+        }
+        let size = starting_loss().abs();
         // A loss that starts at or near 0, as the perceptron's does, gives no scale of its own.
-        Self(factor * if starting_loss.abs() < 0.01 { 1.0 } else { starting_loss.abs() })
+        Self(factor * if size < 0.01 { 1.0 } else { size })
     }
 
     pub fn is_passed_by(self, loss: f64) -> bool {

@@ -76,13 +76,14 @@ impl<X: Features> Observer<'_, '_, '_, X> {
         let features: Vec<X> =
             problem.sets().map(|(_, set)| X::new(set, &problem.scaling)).collect();
         let mut w = features[0].parameters(&setup.start.weights, &setup.start.bias, problem.bias);
-        let starting_loss = assess(&features[0], problem.train, &[&w], problem)[0].loss;
+        let starting_loss = || assess(&features[0], problem.train, &[&w], problem)[0].loss;
+        let ceiling = Ceiling::new(starting_loss, setup.divergence);
         let shared = Shared {
             sgd,
             problem,
             progress: setup.progress,
             features,
-            ceiling: Ceiling::new(starting_loss, setup.divergence),
+            ceiling,
             orders: Mutex::new(Box::new(setup.orders.take(sgd.schedule.steps()))),
             drawn: Mutex::default(),
             measured: Mutex::default(),
