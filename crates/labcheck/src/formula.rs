@@ -20,12 +20,10 @@ pub enum Formula {
     SoftmaxTwiceByHand,
 }
 
-/// A loss that trains by a wrong formula.
+/// A loss with a wrong formula, or with a guard in its logarithm.
 pub struct Mistaken {
     pub right: &'static dyn Loss,
     pub formula: Formula,
-    /// Whether curve C is measured by that formula too.
-    pub is_measured: bool,
     /// What is added to a probability before its logarithm is taken.
     pub epsilon: f64,
     /// The targets that [`Formula::RandomTargets`] meets, one after another.
@@ -66,7 +64,7 @@ impl Loss for Mistaken {
     }
 
     fn value(&self, z: &[f64], y: Target) -> f64 {
-        match if self.is_measured { self.formula } else { Formula::Right } {
+        match self.formula {
             Formula::Right | Formula::RandomTargets => self.guarded(z, y),
             Formula::Signs(first, second) => {
                 let (loss, y) = self.with_sign([first, second][y.class()]);
@@ -126,7 +124,7 @@ fn a_formula_that_is_measured_has_its_own_gradient() {
     ];
     for (right, formula) in cases {
         let targets = Mutex::new(Box::new(std::iter::empty()) as _);
-        let loss = Mistaken { right, formula, is_measured: true, epsilon: 0.0, targets };
+        let loss = Mistaken { right, formula, epsilon: 0.0, targets };
         linmodels::check_gradient(&loss).unwrap();
     }
 }

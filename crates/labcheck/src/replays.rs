@@ -84,31 +84,34 @@ impl Exercise<'_> {
         recipe.sgd.lr / count as f64 * gain * gain
     }
 
-    fn run(&self, recipe: Recipe) -> Result<History, Error> {
-        if recipe.formula == Formula::Right && !recipe.guards_logarithm {
-            return self.run_with(recipe, self.loss);
+    /// The right loss stays wherever it can, because it runs on eight samples at once.
+    fn loss_of(&self, recipe: Recipe) -> Logged {
+        let mut loss = Logged::new(self.loss);
+        if recipe.formula != Formula::Right {
+            loss.gradients_from = Some(self.mistaken(recipe, recipe.formula));
         }
-        let targets = self.problem.train.targets().to_vec();
-        let orders = self.orders(recipe, RandomState::new(!recipe.sgd.seed));
-        let mistaken: Box<dyn Loss> = Box::new(Mistaken {
-            right: self.loss,
-            formula: recipe.formula,
-            is_measured: recipe.measures_formula,
-            epsilon: if recipe.guards_logarithm {
-                EPSILONS[recipe.sgd.seed as usize % EPSILONS.len()]
-            } else {
-                0.0
-            },
-            targets: Mutex::new(Box::new(orders.flatten().map(move |row| targets[row as usize]))),
-        });
-        self.run_with(recipe, mistaken)
+        if recipe.measures_formula {
+            loss.values_from = Some(self.mistaken(recipe, recipe.formula));
+        } else if recipe.guards_logarithm {
+            loss.values_from = Some(self.mistaken(recipe, Formula::Right));
+        }
+        loss
     }
 
-    fn run_with<L>(&self, recipe: Recipe, loss: L) -> Result<History, Error>
-    where
-        Logged<L>: Loss,
-    {
-        let (loss, mut random) = (Logged::new(loss), RandomState::new(recipe.sgd.seed));
+    fn mistaken(&self, recipe: Recipe, formula: Formula) -> Box<dyn Loss> {
+        let targets = self.problem.train.targets().to_vec();
+        let orders = self.orders(recipe, RandomState::new(!recipe.sgd.seed));
+        let epsilon = EPSILONS[recipe.sgd.seed as usize % EPSILONS.len()];
+        Box::new(Mistaken {
+            right: self.loss,
+            formula,
+            epsilon: if recipe.guards_logarithm { epsilon } else { 0.0 },
+            targets: Mutex::new(Box::new(orders.flatten().map(move |row| targets[row as usize]))),
+        })
+    }
+
+    fn run(&self, recipe: Recipe) -> Result<History, Error> {
+        let (loss, mut random) = (self.loss_of(recipe), RandomState::new(recipe.sgd.seed));
         let shuffled = (recipe.labels == Labels::Shuffled)
             .then(|| self.with_shuffled_labels(&mut random))
             .transpose()?;

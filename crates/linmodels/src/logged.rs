@@ -8,34 +8,46 @@ use crate::losses_in_lanes as twins;
 use crate::samples::Target;
 
 /// Any loss, which also notes its mean on each batch of SGD, just before the step.
-pub struct Logged<L> {
-    loss: L,
+pub struct Logged {
+    loss: &'static dyn Loss,
+    /// Another loss that gives the values in its place.
+    pub values_from: Option<Box<dyn Loss>>,
+    /// Another loss that gives the gradients in its place.
+    pub gradients_from: Option<Box<dyn Loss>>,
     log: Mutex<Vec<f64>>,
 }
 
-impl<L> Logged<L> {
-    /// With an empty log. `loss` is a reference to a loss, or a box.
-    pub fn new(loss: L) -> Self {
-        Self { loss, log: Mutex::default() }
+impl Logged {
+    /// With an empty log.
+    pub fn new(loss: &'static dyn Loss) -> Self {
+        Self { loss, values_from: None, gradients_from: None, log: Mutex::default() }
     }
 
     /// The mean loss of each batch so far.
     pub fn into_log(self) -> Vec<f64> {
         self.log.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
+
+    fn measured(&self) -> &dyn Loss {
+        self.values_from.as_deref().unwrap_or(self.loss)
+    }
+
+    fn trained(&self) -> &dyn Loss {
+        self.gradients_from.as_deref().unwrap_or(self.loss)
+    }
 }
 
-impl<L: std::ops::Deref<Target = dyn Loss> + Sync + 'static> Loss for Logged<L> {
+impl Loss for Logged {
     fn name(&self) -> &'static str {
         self.loss.name()
     }
 
     fn value(&self, z: &[f64], y: Target) -> f64 {
-        self.loss.value(z, y)
+        self.measured().value(z, y)
     }
 
     fn gradient(&self, z: &[f64], y: Target, g: &mut [f64]) {
-        self.loss.gradient(z, y, g);
+        self.trained().gradient(z, y, g);
     }
 
     fn task(&self) -> Task {
@@ -47,12 +59,12 @@ impl<L: std::ops::Deref<Target = dyn Loss> + Sync + 'static> Loss for Logged<L> 
     }
 
     fn batch_total(&self, batch: &Blocks) -> f64 {
-        twins::total(&*self.loss, batch)
+        twins::total(self.measured(), batch)
     }
 
     fn batch_gradient(&self, batch: &mut Blocks) {
         let mean = self.reported_scale() * self.batch_total(batch) / batch.samples as f64;
         self.log.lock().unwrap_or_else(PoisonError::into_inner).push(mean);
-        twins::gradient(&*self.loss, batch);
+        twins::gradient(self.trained(), batch);
     }
 }
