@@ -6,6 +6,7 @@ use crate::averages::{mean, median};
 use crate::conventions::{LEARNED, Translation};
 use crate::edits::Habit;
 use crate::fit::Fit;
+use crate::gap::Levels;
 use crate::ladder::{Ladder, Place};
 use crate::recipe::Recipe;
 use crate::search::{Candidate, Finding, Search, rank};
@@ -113,12 +114,13 @@ impl Case<'_> {
     /// The best fit to right code at any settings.
     pub fn right_at_any_settings(&self) -> Result<Finding, Error> {
         let search = &self.search;
-        let ladder =
-            Ladder { replays: search.replays, handout: self.recipes[0], epochs: search.epochs };
+        let ladder = Ladder::new(search.replays, self.recipes[0], search.epochs);
         let mut findings: Vec<Finding> = Vec::new();
         for (start, reading) in ladder.starts(&search.translations(self.recipes[0]))? {
             if !findings.iter().any(|finding| self.shows_right_code(finding)) {
-                findings.push(self.right_near(&ladder, ladder.search(&reading, start, None)?)?);
+                findings.push(
+                    self.right_near(&ladder, ladder.search(&reading, start, &Levels::default())?)?,
+                );
             }
         }
         let prefer = |a, b| if self.shows_right_code(&b) { b } else { better(a, b) };

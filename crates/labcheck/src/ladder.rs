@@ -4,14 +4,12 @@
 //! a ladder of ratios and annealing rates at one batch size, and interpolate between its rungs. Only
 //! the rungs that a search comes near are ever run.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::cell::RefCell;
 
-use linmodels::{Error, History, Key};
+use linmodels::Error;
 
-use crate::averages::mean;
 use crate::conventions::Translation;
-use crate::levels::{grain, level, level_of};
+use crate::gap::{Goal, Levels};
 use crate::recipe::Recipe;
 use crate::replays::Replays;
 
@@ -27,10 +25,6 @@ const FIRST_EPOCHS: usize = 3;
 /// The most readings that get a search of their own, and how much larger their first gaps may be.
 const STARTS: usize = 2;
 const RIVAL: f64 = 1.5;
-/// The gap to a rung that has overflowed.
-const OVERFLOWED: f64 = 1e3;
-/// A habit must explain this much, in the logarithm of the gaps, to be assumed.
-const HABIT_COST: f64 = 0.1;
 
 /// A place on the ladder: doublings of the handout's ratio, and a place among [`ANNEALINGS`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,16 +56,19 @@ impl Place {
     }
 }
 
-/// The levels of each curve, epoch by epoch.
-pub type Levels = BTreeMap<Key, Vec<f64>>;
-
 pub struct Ladder<'a> {
-    pub replays: &'a Replays<'a>,
-    pub handout: Recipe,
-    pub epochs: usize,
+    replays: &'a Replays<'a>,
+    handout: Recipe,
+    epochs: usize,
+    /// The rungs that have been run.
+    rungs: RefCell<Vec<(Place, Levels)>>,
 }
 
-impl Ladder<'_> {
+impl<'a> Ladder<'a> {
+    pub fn new(replays: &'a Replays<'a>, handout: Recipe, epochs: usize) -> Self {
+        Self { replays, handout, epochs, rungs: RefCell::default() }
+    }
+
     /// The handout's recipe at this place, with batches of this size.
     pub fn recipe(&self, place: Place, batch_size: usize) -> Recipe {
         let (below, share) = (place.1.floor() as usize, place.1.fract());
@@ -83,7 +80,7 @@ impl Ladder<'_> {
     /// Where the first epochs say that a search should start, and the readings that it should use. A
     /// factor on C can pass for another rate, so the file as it stands gets a search of its own.
     pub fn starts(&self, file: &[Translation]) -> Result<Vec<(Place, Vec<Translation>)>, Error> {
-        let short = Ladder { epochs: self.epochs.min(FIRST_EPOCHS), ..*self };
+        let short = Self::new(self.replays, self.handout, self.epochs.min(FIRST_EPOCHS));
         let doublings = (DOUBLINGS.0 as i32 + 1..DOUBLINGS.1 as i32).step_by(2);
         let places: Vec<_> = doublings.map(|doubling| Place(doubling.into(), 2.0)).collect();
         short.prepare(&places)?;
@@ -93,16 +90,15 @@ impl Ladder<'_> {
             for share in (0..16).map(|step| f64::from(step) / 16.0) {
                 steps.push((
                     from.moved((2.0 * share, 0.0)),
-                    combine(&[(&low, 1.0 - share), (&high, share)]),
+                    Levels::default().plus(1.0 - share, &low).plus(share, &high),
                 ));
             }
         }
 
         let mut starts = Vec::new();
         for reading in file {
-            let gaps = steps
-                .iter()
-                .map(|(place, levels)| (short.gap(std::slice::from_ref(reading), levels), *place));
+            let goal = short.goal(reading);
+            let gaps = steps.iter().map(|(place, levels)| (goal.gap(levels), *place));
             starts.extend(
                 gaps.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(gap, place)| (gap, place, reading)),
             );
@@ -130,14 +126,12 @@ impl Ladder<'_> {
         &self,
         file: &[Translation],
         start: Place,
-        correction: Option<&Levels>,
+        correction: &Levels,
     ) -> Result<Place, Error> {
+        let goals: Vec<_> = file.iter().map(|reading| self.goal(reading)).collect();
         let gap_at = |place: Place| {
-            let levels = self.levels(place)?;
-            Ok(match correction {
-                Some(correction) => self.gap(file, &combine(&[(&levels, 1.0), (correction, 1.0)])),
-                None => self.gap(file, &levels),
-            })
+            let levels = self.levels(place)?.plus(1.0, correction);
+            Ok(goals.iter().map(|goal| goal.gap(&levels)).fold(f64::INFINITY, f64::min))
         };
         let (mut place, mut gap) = (start, gap_at(start)?);
         for size in (1..=HALVINGS).map(|halvings| 0.5f64.powi(halvings)) {
@@ -165,92 +159,33 @@ impl Ladder<'_> {
 
     /// The curves at any place, from the rungs around it.
     pub fn levels(&self, place: Place) -> Result<Levels, Error> {
-        let mut rungs = Vec::new();
+        self.prepare(&[place])?;
+        let (rungs, mut levels) = (self.rungs.borrow(), Levels::default());
         for (corner, weight) in place.corners() {
-            rungs.push((
-                levels_of(&*self.replays.of(self.rung(corner), self.epochs)?, self.epochs),
-                weight,
-            ));
+            let rung = rungs.iter().find(|rung| rung.0 == corner).expect("it has been run");
+            levels = levels.plus(weight, &rung.1);
         }
-        Ok(combine(&rungs.iter().map(|(levels, weight)| (levels, *weight)).collect::<Vec<_>>()))
+        Ok(levels)
     }
 
-    /// Runs the rungs around these places side by side.
-    fn prepare(&self, places: &[Place]) -> Result<Vec<Arc<History>>, Error> {
-        let mut rungs = Vec::new();
+    /// Runs the missing rungs around these places side by side.
+    fn prepare(&self, places: &[Place]) -> Result<(), Error> {
+        let (mut rungs, mut missing) = (self.rungs.borrow_mut(), Vec::new());
         for (corner, _) in places.iter().flat_map(|place| place.corners()) {
-            if !rungs.contains(&self.rung(corner)) {
-                rungs.push(self.rung(corner));
+            if !missing.contains(&corner) && rungs.iter().all(|rung| rung.0 != corner) {
+                missing.push(corner);
             }
         }
-        self.replays.of_each(&rungs, self.epochs)
-    }
-
-    /// A short last batch would only add noise.
-    fn rung(&self, place: Place) -> Recipe {
-        Recipe { drops_last_batch: true, ..self.recipe(place, BATCH_SIZE) }
-    }
-
-    /// The logarithms of the mean gaps in A and C, for the nearest way to read the file. B is left
-    /// out if it can be, so that it stays independent evidence.
-    fn gap(&self, file: &[Translation], levels: &Levels) -> f64 {
-        let of_translation = |translation: &Translation| {
-            let mut total = HABIT_COST * translation.habits.len() as f64;
-            for curve in translation.accuracy().into_iter().chain(translation.loss()) {
-                let Some(ours) = levels.get(&curve.key) else { return f64::INFINITY };
-                let gaps = curve.until(self.epochs).iter().map(|reading| {
-                    let (level, grain) =
-                        (level_of(curve, reading), grain(curve, reading, &self.replays.exercise));
-                    ((level - ours[reading.epoch - 1]).powi(2) + grain * grain)
-                        .sqrt()
-                        .min(OVERFLOWED)
-                        .sqrt()
-                });
-                // The root keeps spikes from ruling the mean.
-                total += 2.0 * mean(gaps).max(f64::MIN_POSITIVE).ln();
-            }
-            total
-        };
-        file.iter().map(of_translation).fold(f64::INFINITY, f64::min)
-    }
-}
-
-pub fn levels_of(history: &History, epochs: usize) -> Levels {
-    let of_series = |key: Key| {
-        let value = |epoch: usize| history.get(key).get(epoch).map_or(f64::NAN, |point| point.1);
-        (
-            key,
-            (0..epochs)
-                .map(|epoch| level(value(epoch), key.1 == linmodels::Measure::Accuracy))
-                .collect(),
-        )
-    };
-    history.series.keys().copied().map(of_series).collect()
-}
-
-/// The sum of each of `parts` times its weight.
-pub fn combine(parts: &[(&Levels, f64)]) -> Levels {
-    let mut total = Levels::new();
-    for (levels, weight) in parts {
-        for (key, levels) in *levels {
-            let sums = total.entry(*key).or_insert_with(|| vec![0.0; levels.len()]);
-            sums.iter_mut().zip(levels).for_each(|(sum, level)| *sum += weight * level);
+        // A short last batch would only add noise.
+        let recipe = |&place| Recipe { drops_last_batch: true, ..self.recipe(place, BATCH_SIZE) };
+        let recipes: Vec<_> = missing.iter().map(recipe).collect();
+        for (place, run) in missing.into_iter().zip(self.replays.of_each(&recipes, self.epochs)?) {
+            rungs.push((place, Levels::of(&run, self.epochs)));
         }
+        Ok(())
     }
-    total
-}
 
-/// A run whose levels have all moved by `shift`.
-pub fn shifted(history: &History, shift: &Levels) -> History {
-    let mut moved = history.clone();
-    for (key, points) in &mut moved.series {
-        for ((_, value), shift) in points.iter_mut().zip(shift.get(key).into_iter().flatten()) {
-            *value = if key.1 == linmodels::Measure::Accuracy {
-                *value - shift
-            } else {
-                *value * shift.exp()
-            };
-        }
+    fn goal(&self, reading: &Translation) -> Goal {
+        Goal::new(reading, self.epochs, &self.replays.exercise)
     }
-    moved
 }

@@ -11,6 +11,7 @@ mod conventions;
 mod edits;
 mod fit;
 mod formula;
+mod gap;
 mod judgement;
 mod ladder;
 mod levels;

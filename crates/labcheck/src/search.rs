@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use linmodels::{Error, History, Key};
 
-use crate::averages::median;
 use crate::conventions::Translation;
 use crate::edits::{Habit, Mistake, with_habits};
 use crate::fit::Fit;
-use crate::ladder::{Ladder, Levels, Place, combine, levels_of, shifted};
+use crate::gap::Levels;
+use crate::ladder::{Ladder, Place};
 use crate::levels::{furthest, level_at, level_of};
 use crate::observed::Observed;
 use crate::recipe::Recipe;
@@ -222,15 +222,14 @@ impl Search<'_> {
             let candidate = edit(snapped);
             let family =
                 self.family(candidate.recipe, if is_thorough { MANY_SEEDS } else { FEW_SEEDS })?;
-            let (members, on_ladder) =
-                (family.iter().map(|run| levels_of(run, self.epochs)), ladder.levels(snapped)?);
-            let correction = combine(&[(&middle_of(members.collect()), 1.0), (&on_ladder, -1.0)]);
-            place =
-                ladder.search(&self.translations(candidate.recipe), place, Some(&correction))?;
+            let members: Vec<_> = family.iter().map(|run| Levels::of(run, self.epochs)).collect();
+            let on_ladder = ladder.levels(snapped)?;
+            let correction = Levels::middle(&members).plus(-1.0, &on_ladder);
+            place = ladder.search(&self.translations(candidate.recipe), place, &correction)?;
 
             if place.is_near(snapped) {
-                let shift = combine(&[(&ladder.levels(place)?, 1.0), (&on_ladder, -1.0)]);
-                let family = family.iter().map(|run| Arc::new(shifted(run, &shift))).collect();
+                let change = ladder.levels(place)?.plus(-1.0, &on_ladder);
+                let family = family.iter().map(|run| Arc::new(change.shift(run))).collect();
                 return Ok((self.against(&edit(place), family), place));
             }
             if moves_left == 0 {
@@ -287,14 +286,4 @@ impl Finding {
 /// Fits that hold come first, by their cost; then the others, by their misfit.
 pub fn rank(a: &Fit, b: &Fit) -> std::cmp::Ordering {
     a.misfit().max(1.0).total_cmp(&b.misfit().max(1.0)).then(a.cost.total_cmp(&b.cost))
-}
-
-fn middle_of(members: Vec<Levels>) -> Levels {
-    let mut middle = members[0].clone();
-    for (key, levels) in &mut middle {
-        for (epoch, level) in levels.iter_mut().enumerate() {
-            *level = median(members.iter().filter_map(|member| Some(member.get(key)?[epoch])));
-        }
-    }
-    middle
 }
