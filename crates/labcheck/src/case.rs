@@ -4,20 +4,14 @@ use linmodels::{Error, Key};
 
 use crate::averages::{mean, median};
 use crate::conventions::{LEARNED, Translation};
-use crate::edits::Habit;
-use crate::fit::Fit;
-use crate::gap::Levels;
-use crate::ladder::{Ladder, Place};
 use crate::recipe::Recipe;
 use crate::search::{Candidate, Finding, Search, rank};
 use crate::symptoms::{self, Symptom};
 
 /// Beyond this misfit, no habit or batch size will close the gap.
-const HOPELESS: f64 = 25.0;
+pub const HOPELESS: f64 = 25.0;
 /// Beyond this misfit, luck is no likely cause.
-const FAR: f64 = 2.0;
-/// A fit below this is not worth improving.
-const GOOD: f64 = 0.8;
+pub const FAR: f64 = 2.0;
 /// Runs whose ln C or accuracy spreads more than this between seeds are not stable, and cover almost anything.
 pub const UNSTABLE: (f64, f64) = (0.25, 0.06);
 /// Runs that spread less than this cover little but themselves.
@@ -27,26 +21,6 @@ pub const TIGHT_ROOM: f64 = 0.2;
 /// Random starting weights and free settings together cover many wrong curves. Nearly all the right
 /// ones are within this misfit.
 const WITH_RANDOM_START: f64 = 0.7;
-/// The batch size still decides the last batch, and at a high rate the first steps. So these sizes
-/// are tried in turn, some with small random starting weights.
-const VARIANTS: [Variant; 7] = [
-    Variant { batch_size: 32, start_deviation: 0.0, reach: f64::INFINITY },
-    Variant { batch_size: 32, start_deviation: 0.01, reach: HOPELESS },
-    Variant { batch_size: 10, start_deviation: 0.0, reach: 6.0 },
-    Variant { batch_size: 128, start_deviation: 0.0, reach: 6.0 },
-    Variant { batch_size: 32, start_deviation: 0.03, reach: 6.0 },
-    Variant { batch_size: 64, start_deviation: 0.0, reach: FAR },
-    Variant { batch_size: 256, start_deviation: 0.0, reach: FAR },
-];
-
-#[derive(Clone, Copy)]
-struct Variant {
-    batch_size: usize,
-    start_deviation: f64,
-    /// It is tried only if the best misfit so far is below this.
-    reach: f64,
-}
-
 pub struct Case<'a> {
     pub search: Search<'a>,
     /// The stated settings, or else those of the handout's runs.
@@ -111,50 +85,8 @@ impl Case<'_> {
         Ok(best)
     }
 
-    /// The best fit to right code at any settings.
-    pub fn right_at_any_settings(&self) -> Result<Finding, Error> {
-        let search = &self.search;
-        let ladder = Ladder::new(search.replays, self.recipes[0], search.epochs);
-        let mut findings: Vec<Finding> = Vec::new();
-        for (start, reading) in ladder.starts(&search.translations(self.recipes[0]))? {
-            if !findings.iter().any(|finding| self.shows_right_code(finding)) {
-                findings.push(
-                    self.right_near(&ladder, ladder.search(&reading, start, &Levels::default())?)?,
-                );
-            }
-        }
-        let prefer = |a, b| if self.shows_right_code(&b) { b } else { better(a, b) };
-        Ok(findings.into_iter().reduce(prefer).expect("a file has its plain reading"))
-    }
-
-    /// The best fit near one place on the ladder.
-    fn right_near(&self, ladder: &Ladder, start: Place) -> Result<Finding, Error> {
-        let fit = |place, variant, is_thorough| {
-            self.search.at_best_settings(
-                ladder,
-                place,
-                &|place| candidate(ladder, place, variant),
-                is_thorough,
-            )
-        };
-        let (mut best, mut chosen) = (fit(start, VARIANTS[0], false)?, VARIANTS[0]);
-        if !self.is_stable(&best.0) {
-            // No habit makes such settings work.
-            return Ok(best.0);
-        }
-        for &variant in &VARIANTS[1..] {
-            if (GOOD..variant.reach).contains(&best.0.fit.misfit()) && !only_b_is_far(&best.0.fit) {
-                let other = fit(start, variant, false)?;
-                if other.0.fit.misfit() < best.0.fit.misfit() {
-                    (best, chosen) = (other, variant);
-                }
-            }
-        }
-        Ok(if best.0.is_clear() { best.0 } else { fit(best.1, chosen, true)?.0 })
-    }
-
     /// Whether C stays below its start, on the whole. A running mean is steady even where C is not.
-    fn is_stable(&self, finding: &Finding) -> bool {
+    pub fn is_stable(&self, finding: &Finding) -> bool {
         let points =
             finding.family.iter().flat_map(|run| run.get(Key::C).iter().take(self.search.epochs));
         mean(points.map(|point| point.1)) < self.search.start
@@ -177,23 +109,6 @@ impl Case<'_> {
     }
 }
 
-fn candidate(
-    ladder: &Ladder,
-    place: Place,
-    Variant { batch_size, start_deviation, .. }: Variant,
-) -> Candidate {
-    Candidate {
-        recipe: Recipe { start_deviation, ..ladder.recipe(place, batch_size) },
-        habits: Vec::from_iter((start_deviation > 0.0).then_some(Habit::SMALL_INIT)),
-        mistakes: vec![],
-    }
-}
-
-/// B is not fitted, so that it stays evidence. Noisier runs would only hide its gap.
-fn only_b_is_far(fit: &Fit) -> bool {
-    fit.misfit() > FAR && fit.curves.iter().all(|&(key, misfit)| key == Key::B || misfit < GOOD)
-}
-
-fn better(a: Finding, b: Finding) -> Finding {
+pub fn better(a: Finding, b: Finding) -> Finding {
     if rank(&b.fit, &a.fit).is_lt() { b } else { a }
 }

@@ -10,6 +10,7 @@ mod case;
 mod conventions;
 mod edits;
 mod fit;
+mod fitting;
 mod formula;
 mod gap;
 mod judgement;
