@@ -11,6 +11,7 @@ use linmodels::{History, Key};
 
 use crate::averages::{deviation, mean, median};
 use crate::conventions::{LEARNED, Translation};
+use crate::gap::Levels;
 use crate::levels::{grain, level_at, level_of, may_overflow_to, objective_at, rounding};
 use crate::observed::Observed;
 use crate::replays::Exercise;
@@ -109,17 +110,18 @@ impl Point {
 }
 
 impl Fit {
-    /// `start` is C for zero weights.
+    /// `shift` is how far the family was moved from its replays, and `start` is C for zero weights.
     pub fn new(
         file: &Translation,
         family: &[Arc<History>],
+        shift: &Levels,
         exercise: &Exercise,
         start: f64,
     ) -> Self {
         let all: Vec<_> = file
             .curves
             .iter()
-            .map(|curve| (curve, points(curve, family, exercise, start)))
+            .map(|curve| (curve, points(curve, family, shift, exercise, start)))
             .collect();
         let mut fit = Self::default();
         for (curve, points) in
@@ -183,10 +185,11 @@ impl Fit {
 fn points(
     curve: &Observed,
     family: &[Arc<History>],
+    shift: &Levels,
     exercise: &Exercise,
     start: f64,
 ) -> Vec<Point> {
-    let mut points = Vec::new();
+    let (mut points, doubt) = (Vec::new(), shift.doubt(curve.key, exercise));
     for reading in &curve.readings {
         let (epoch, level) = (reading.epoch, level_of(curve, reading));
         let cs = || family.iter().map(|run| objective_at(run, epoch));
@@ -201,7 +204,7 @@ fn points(
         };
         if !is_excused {
             let members = family.iter().map(|run| level_at(run, curve, epoch)).collect();
-            let grain = grain(curve, reading, exercise);
+            let grain = grain(curve, reading, exercise) + doubt;
             let precision =
                 if curve.is_accuracy() { grain } else { rounding(curve, reading) + FLOAT_NOISE };
             let spike = if curve.is_accuracy() { SPIKE.1 } else { SPIKE.0 };

@@ -14,6 +14,10 @@ use crate::replays::Exercise;
 const OVERFLOWED: f64 = 1e3;
 /// A habit must explain this much, in the logarithm of the gaps, to be assumed.
 const HABIT_COST: f64 = 0.1;
+/// An interpolated change of ln C is wrong by about this share of itself.
+const DOUBT_OF_LOSS: f64 = 0.05;
+/// Samples change sides at random, so an interpolated change of n errors is wrong by this times √n.
+const DOUBT_OF_COUNT: f64 = 0.5;
 
 /// The levels of each curve, epoch by epoch.
 #[derive(Clone, Default)]
@@ -92,6 +96,17 @@ impl Levels {
             sums.iter_mut().zip(levels).for_each(|(sum, level)| *sum += weight * level);
         }
         self
+    }
+
+    /// How wrong one curve of a run may be, once it has been moved by these levels.
+    pub fn doubt(&self, key: Key, exercise: &Exercise) -> f64 {
+        let sizes = self.0.get(&key).into_iter().flatten().map(|level| level.abs());
+        let size = mean(sizes.filter(|size| size.is_finite()));
+        if key.1 == Measure::Accuracy {
+            DOUBT_OF_COUNT * (size / exercise.set_of(key).targets().len() as f64).sqrt()
+        } else {
+            DOUBT_OF_LOSS * size
+        }
     }
 
     /// A run whose levels have all moved by these.

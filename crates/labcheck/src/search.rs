@@ -179,7 +179,7 @@ impl Search<'_> {
 
     /// The fit to a few seeds.
     pub fn roughly(&self, candidate: &Candidate) -> Result<Finding, Error> {
-        Ok(self.against(candidate, self.family(candidate.recipe, FEW_SEEDS)?))
+        Ok(self.against(candidate, self.family(candidate.recipe, FEW_SEEDS)?, &Levels::default()))
     }
 
     /// The fit to as many seeds as it takes.
@@ -192,7 +192,7 @@ impl Search<'_> {
 
     /// The fit to many seeds.
     pub fn thoroughly(&self, candidate: &Candidate) -> Result<Finding, Error> {
-        Ok(self.against(candidate, self.family(candidate.recipe, MANY_SEEDS)?))
+        Ok(self.against(candidate, self.family(candidate.recipe, MANY_SEEDS)?, &Levels::default()))
     }
 
     /// A smooth file is allowed the room that one shuffle takes. This replays the habit itself, which
@@ -230,10 +230,10 @@ impl Search<'_> {
             if place.is_near(snapped) {
                 let change = ladder.levels(place)?.plus(-1.0, &on_ladder);
                 let family = family.iter().map(|run| Arc::new(change.shift(run))).collect();
-                return Ok((self.against(&edit(place), family), place));
+                return Ok((self.against(&edit(place), family, &change), place));
             }
             if moves_left == 0 {
-                return Ok((self.against(&candidate, family), snapped));
+                return Ok((self.against(&candidate, family, &Levels::default()), snapped));
             }
             moves_left -= 1;
         }
@@ -244,8 +244,14 @@ impl Search<'_> {
         self.replays.of_each(&recipes, self.epochs)
     }
 
-    fn fit(&self, candidate: &Candidate, file: &Translation, family: &[Arc<History>]) -> Fit {
-        let mut fit = Fit::new(file, family, &self.replays.exercise, self.start);
+    fn fit(
+        &self,
+        candidate: &Candidate,
+        file: &Translation,
+        family: &[Arc<History>],
+        shift: &Levels,
+    ) -> Fit {
+        let mut fit = Fit::new(file, family, shift, &self.replays.exercise, self.start);
         if !candidate.mistakes.is_empty() {
             for (_, misfit) in fit.curves.iter_mut().filter(|curve| curve.0 == Key::B) {
                 *misfit /= ROOM_FOR_B;
@@ -256,7 +262,7 @@ impl Search<'_> {
     }
 
     /// Of the readings that fit, the likeliest; or if none does, the nearest.
-    fn against(&self, candidate: &Candidate, family: Vec<Arc<History>>) -> Finding {
+    fn against(&self, candidate: &Candidate, family: Vec<Arc<History>>, shift: &Levels) -> Finding {
         let mut readings = self.translations(candidate.recipe);
         if !candidate.mistakes.is_empty() {
             // Each further freedom makes a false match likelier.
@@ -265,7 +271,7 @@ impl Search<'_> {
             });
         }
         let fits = readings.into_iter().map(|translation| {
-            let fit = self.fit(candidate, &translation, &family);
+            let fit = self.fit(candidate, &translation, &family, shift);
             (translation, fit)
         });
         let (translation, fit) =

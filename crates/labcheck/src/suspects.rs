@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use crate::case::{Case, TIGHT, TIGHT_ROOM};
 use crate::edits::{MISTAKES, Mistake};
 use crate::fit::Fit;
+use crate::gap::Levels;
 use crate::naming::{NEAR, Rivals};
 use crate::recipe::Recipe;
 use crate::search::{Candidate, Finding, MANY_SEEDS, rank};
@@ -175,7 +176,8 @@ impl Case<'_> {
                     reading.value = replay.at(curve.key, reading.epoch).unwrap_or(f64::NAN);
                 }
             }
-            if Fit::new(&file, &right.family, &search.replays.exercise, search.start).holds() {
+            let (unmoved, exercise) = (Levels::default(), &search.replays.exercise);
+            if Fit::new(&file, &right.family, &unmoved, exercise, search.start).holds() {
                 hidden.extend(candidate.mistakes);
             }
         }
