@@ -59,15 +59,15 @@ impl Case<'_> {
 
     /// The best fit to right code at the case's own settings.
     pub fn right(&self) -> Result<Finding, Error> {
-        let mut best = self.search.roughly(&Candidate::right(self.recipes[0]))?;
+        let mut best = self.first_look(self.recipes[0])?;
         for &recipe in &self.recipes[1..] {
             if self.search.is_worth_replaying(recipe, 1.0)? {
-                best = better(best, self.search.roughly(&Candidate::right(recipe))?);
+                best = better(best, self.first_look(recipe)?);
             }
         }
         // Without stated settings, habits and near misses are left to the search over all settings.
-        if !self.is_stated && !best.fit.holds() {
-            return Ok(best);
+        if !self.is_stated {
+            return if best.fit.holds() { self.search.closely(best) } else { Ok(best) };
         }
         best = self.search.closely(best)?;
         for candidate in best.candidate.with_habits().iter().skip(1) {
@@ -83,6 +83,18 @@ impl Case<'_> {
             }
         }
         Ok(best)
+    }
+
+    /// A rough fit. Most files that state nothing are far from the handout, and their beginning shows it.
+    fn first_look(&self, recipe: Recipe) -> Result<Finding, Error> {
+        let candidate = Candidate::right(recipe);
+        if !self.is_stated {
+            let beginning = self.search.beginning().roughly(&candidate)?;
+            if beginning.fit.misfit() > FAR {
+                return Ok(beginning);
+            }
+        }
+        self.search.roughly(&candidate)
     }
 
     /// Whether C stays below its start, on the whole. A running mean is steady even where C is not.

@@ -4,7 +4,7 @@ use linmodels::Exact;
 
 use crate::case::{Case, TIGHT, UNSTABLE};
 use crate::observed::Observed;
-use crate::search::Finding;
+use crate::search::{Finding, MANY_SEEDS};
 use crate::symptoms::Symptom;
 
 /// The wider a family is, the more other bugs it takes in at its edge, and with each assumption.
@@ -52,7 +52,11 @@ impl Case<'_> {
     }
 
     /// Whether the file says enough to tell one mistake from another.
-    fn has_evidence(&self, Finding { fit, candidate, translation, .. }: &Finding) -> bool {
+    fn has_evidence(&self, Finding { fit, candidate, translation, family, .. }: &Finding) -> bool {
+        // An accusation never rests on a few seeds.
+        if family.len() < MANY_SEEDS as usize {
+            return false;
+        }
         // A B that is a copy of A fits some mistakes by accident.
         if self.symptoms(translation).contains(&Symptom::TEST_DIFFERS) {
             return false;

@@ -16,7 +16,7 @@ use crate::replays::Replays;
 
 /// Epochs that show whether a recipe is worth replaying in full.
 const PROBE: usize = 2;
-/// Epochs that are enough to rule out most mistakes.
+/// Epochs that are enough to rule out most recipes.
 const BEGINNING: usize = 5;
 /// A few seeds settle a clear case: a misfit below the first number, or above the second.
 const FEW_SEEDS: u32 = 3;
@@ -46,6 +46,8 @@ pub struct Finding {
     pub translation: Translation,
     pub family: Vec<Arc<History>>,
     pub fit: Fit,
+    /// How many epochs were compared.
+    pub epochs: usize,
 }
 
 pub struct Search<'a> {
@@ -114,6 +116,7 @@ impl Search<'_> {
             translation,
             family,
             fit: Fit::default(),
+            epochs: self.epochs,
         };
         Ok(readings.into_iter().next().map(finding))
     }
@@ -161,20 +164,19 @@ impl Search<'_> {
             || self.translations(recipe).iter().any(|reading| reading.curves.iter().all(is_near)))
     }
 
-    /// The fit to the first epochs alone, if the file is long and they say enough.
-    pub fn at_first(&self, candidate: &Candidate) -> Result<Option<Finding>, Error> {
-        let cut = |curve: &Observed| Observed {
-            readings: curve.until(BEGINNING).to_vec(),
-            ..curve.clone()
-        };
-        let curves: Vec<_> = self.curves.iter().map(cut).collect();
-        let says_enough = curves.iter().all(|curve| curve.readings.len() == BEGINNING)
-            && curves.iter().any(Observed::moves);
-        if self.epochs < 2 * BEGINNING || !says_enough {
-            return Ok(None);
-        }
-        let short = Search { curves, epochs: BEGINNING, ..*self };
-        short.closely(short.roughly(candidate)?).map(Some)
+    /// The same search on the first epochs alone, or on all if the file is short or skips some.
+    pub fn beginning(&self) -> Self {
+        let has_each = |curve: &Observed| curve.until(BEGINNING).len() == BEGINNING;
+        let can_cut = self.epochs >= 2 * BEGINNING && self.curves.iter().all(has_each);
+        let epochs = if can_cut { BEGINNING } else { self.epochs };
+        let cut =
+            |curve: &Observed| Observed { key: curve.key, readings: curve.until(epochs).to_vec() };
+        Self { curves: self.curves.iter().map(cut).collect(), epochs, ..*self }
+    }
+
+    /// A finding for the whole file, where this one may be for its beginning.
+    pub fn in_full(&self, finding: Finding) -> Result<Finding, Error> {
+        if finding.epochs < self.epochs { self.roughly(&finding.candidate) } else { Ok(finding) }
     }
 
     /// The fit to a few seeds.
@@ -276,7 +278,7 @@ impl Search<'_> {
         });
         let (translation, fit) =
             fits.min_by(|a, b| rank(&a.1, &b.1)).expect("a file has its plain reading");
-        Finding { candidate: candidate.clone(), translation, family, fit }
+        Finding { candidate: candidate.clone(), translation, family, fit, epochs: self.epochs }
     }
 }
 

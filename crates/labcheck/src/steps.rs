@@ -102,6 +102,7 @@ impl<'a> Checker<'a> {
         }
 
         // 5. One mistake or two, with another seed. If right code diverges too, nothing shows one.
+        let (right, fitted) = (case.search.in_full(right)?, case.search.in_full(fitted)?);
         let right_diverges = right
             .family
             .iter()

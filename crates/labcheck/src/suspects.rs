@@ -3,7 +3,7 @@
 use linmodels::Error;
 use rayon::prelude::*;
 
-use crate::case::{Case, TIGHT, TIGHT_ROOM};
+use crate::case::{Case, FAR, TIGHT, TIGHT_ROOM};
 use crate::edits::{MISTAKES, Mistake};
 use crate::fit::Fit;
 use crate::gap::Levels;
@@ -32,16 +32,19 @@ impl Case<'_> {
 
     /// The first of `candidates` that the file matches point for point, where right runs do not.
     pub fn first_match(&self, candidates: &[Candidate]) -> Result<Option<Finding>, Error> {
+        // Many mistakes leave a model stuck in the same way.
+        if !self.search.translations(self.recipes[0])[0].moves() {
+            return Ok(None);
+        }
         let findings: Result<Vec<_>, _> =
             candidates.par_iter().map(|candidate| self.search.exactly(candidate)).collect();
         for finding in findings?.into_iter().flatten() {
             let (search, file) = (&self.search, &finding.translation);
             let others =
                 search.roughly(&Candidate::right(self.origin_of(&finding.candidate)))?.family;
-            if file.moves()
-                && others
-                    .iter()
-                    .all(|run| search.tolerances(&file.curves, run, search.epochs) > TELLING)
+            if others
+                .iter()
+                .all(|run| search.tolerances(&file.curves, run, search.epochs) > TELLING)
             {
                 return Ok(Some(finding));
             }
@@ -94,53 +97,64 @@ impl Case<'_> {
 
     /// The fits of those candidates that are anywhere near, the best first.
     fn nearest(&self, candidates: &[Candidate]) -> Result<Vec<Finding>, Error> {
-        let findings: Result<Vec<_>, Error> =
-            candidates.par_iter().with_max_len(1).map(|candidate| self.fits(candidate)).collect();
-        let mut findings: Vec<_> = findings?.into_iter().flatten().collect();
-        findings.sort_by(|a, b| rank(&a.fit, &b.fit));
-        Ok(findings)
+        // Without shuffling every seed gives one curve, so only a match can show it.
+        let candidates: Vec<_> = candidates.iter().filter(|c| c.recipe.shuffles()).collect();
+        if self.is_stated {
+            ranked(candidates, |candidate| self.fits(candidate))
+        } else {
+            self.sifted(candidates)
+        }
     }
 
-    /// The fit of one candidate, with no more replays than it deserves, and perhaps again with one shuffle.
+    /// The fit of one candidate at stated settings, with no more replays than it deserves, and perhaps
+    /// again with one shuffle.
     fn fits(&self, candidate: &Candidate) -> Result<Vec<Finding>, Error> {
-        // Without shuffling every seed gives one curve, so only a match can show it.
-        if !candidate.recipe.shuffles() || !self.may_be_near(candidate.recipe)? {
+        if !self.may_be_near(candidate.recipe)? {
             return Ok(vec![]);
         }
-        // Without stated settings only a tight fit is named, and that shows from the start.
-        if !self.is_stated
-            && let Some(beginning) = self.search.at_first(candidate)?
-            && beginning.fit.misfit() > NEAR
-        {
-            return Ok(vec![beginning]);
-        }
         let rough = self.search.roughly(candidate)?;
-        // An accusation never rests on a few seeds.
-        let is_far = rough.is_clear()
-            && !rough.fit.holds()
-            && !(self.is_stated && candidate.recipe.is_erratic());
-        let may_be_tight = rough.fit.spreads_less_than((2.0 * TIGHT.0, 2.0 * TIGHT.1));
-        let is_nameless = !self.is_stated
-            && (candidate.is_like_settings() || rough.fit.is_smooth || !may_be_tight);
-        if is_far || is_nameless {
+        if rough.is_clear() && !rough.fit.holds() && !candidate.recipe.is_erratic() {
             return Ok(vec![rough]);
         }
         let close = self.search.thoroughly(candidate)?;
-        let once = if self.is_stated { self.search.with_one_shuffle(&close)? } else { None };
+        let once = self.search.with_one_shuffle(&close)?;
         Ok([close].into_iter().chain(once).collect())
     }
 
     /// Whether the file begins anything like the recipe, or like one of its seeds if they differ widely.
     fn may_be_near(&self, recipe: Recipe) -> Result<bool, Error> {
-        if !self.is_stated {
-            return self.search.is_worth_replaying(recipe, TIGHT_ROOM);
-        }
         for further in 0..if recipe.is_erratic() { MANY_SEEDS } else { 1 } {
             if self.search.is_worth_replaying(recipe.reseeded(further), 1.0)? {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// Without stated settings only a tight fit is named, and that shows from the start. So each
+    /// mistake is replayed in full in one form at most, and only the best gets many seeds.
+    fn sifted(&self, candidates: Vec<&Candidate>) -> Result<Vec<Finding>, Error> {
+        let (search, beginning) = (&self.search, self.search.beginning());
+        let at_first = |candidate: &Candidate| {
+            let is_near = search.is_worth_replaying(candidate.recipe, TIGHT_ROOM)?;
+            Ok(if is_near { vec![beginning.roughly(candidate)?] } else { vec![] })
+        };
+        let (mut near, mut far) = (Vec::<Finding>::new(), Vec::new());
+        for finding in ranked(candidates, at_first)? {
+            if finding.fit.misfit() > NEAR {
+                far.push(finding);
+            } else if near.iter().all(|best| best.candidate.mistakes != finding.candidate.mistakes)
+            {
+                near.push(finding);
+            }
+        }
+        let mut findings = ranked(near, |finding| Ok(vec![search.in_full(finding)?]))?;
+        if let Some(best) = findings.iter_mut().find(|finding| may_be_named(finding)) {
+            *best = search.thoroughly(&best.candidate)?;
+        }
+        findings.extend(far);
+        findings.sort_by(|a, b| rank(&a.fit, &b.fit));
+        Ok(findings)
     }
 
     fn with_another(
@@ -198,4 +212,21 @@ impl Case<'_> {
         }
         mistakes
     }
+}
+
+/// The findings for all the items, worked out side by side, the best first.
+fn ranked<T: Send>(
+    items: Vec<T>,
+    find: impl Fn(T) -> Result<Vec<Finding>, Error> + Send + Sync,
+) -> Result<Vec<Finding>, Error> {
+    let found: Result<Vec<_>, _> = items.into_par_iter().with_max_len(1).map(find).collect();
+    let mut findings: Vec<_> = found?.into_iter().flatten().collect();
+    findings.sort_by(|a, b| rank(&a.fit, &b.fit));
+    Ok(findings)
+}
+
+/// Whether more seeds may show a rough finding to be close and tight enough, with no settings stated.
+fn may_be_named(Finding { candidate, fit, .. }: &Finding) -> bool {
+    let may_be_tight = fit.spreads_less_than((2.0 * TIGHT.0, 2.0 * TIGHT.1));
+    may_be_tight && fit.misfit() < FAR && !fit.is_smooth && !candidate.is_like_settings()
 }
