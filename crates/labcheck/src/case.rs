@@ -121,6 +121,6 @@ impl Case<'_> {
     }
 }
 
-pub fn better(a: Finding, b: Finding) -> Finding {
+fn better(a: Finding, b: Finding) -> Finding {
     if rank(&b.fit, &a.fit).is_lt() { b } else { a }
 }

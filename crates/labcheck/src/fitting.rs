@@ -2,26 +2,27 @@
 
 use linmodels::{Error, Key};
 
-use crate::case::{Case, FAR, HOPELESS, better};
-use crate::edits::Habit;
+use crate::case::{Case, FAR, HOPELESS, UNSTABLE};
 use crate::fit::Fit;
 use crate::gap::Levels;
-use crate::ladder::{Ladder, Place};
+use crate::ladder::{Anchor, Ladder, Place};
 use crate::recipe::Recipe;
-use crate::search::{Candidate, Finding};
+use crate::search::{Candidate, Finding, MANY_SEEDS, rank};
 
 /// A fit below this is not worth improving.
 const GOOD: f64 = 0.8;
-/// The batch size still decides the last batch, and at a high rate the first steps. So these sizes
-/// are tried in turn, some with small random starting weights.
-const VARIANTS: [Variant; 7] = [
-    Variant { batch_size: 32, start_deviation: 0.0, reach: f64::INFINITY },
-    Variant { batch_size: 32, start_deviation: 0.01, reach: HOPELESS },
-    Variant { batch_size: 10, start_deviation: 0.0, reach: 6.0 },
-    Variant { batch_size: 128, start_deviation: 0.0, reach: 6.0 },
-    Variant { batch_size: 32, start_deviation: 0.03, reach: 6.0 },
-    Variant { batch_size: 64, start_deviation: 0.0, reach: FAR },
-    Variant { batch_size: 256, start_deviation: 0.0, reach: FAR },
+/// Two seeds settle most files. More are run only between these misfits, where they may change the answer.
+const FIRST_SEEDS: u32 = 2;
+const MORE_SEEDS: u32 = 4;
+const OPEN: std::ops::Range<f64> = 0.7..FAR;
+/// The batch size still decides the last batch, and at a high rate the first steps. So other sizes
+/// are tried in turn, and so are small random starting weights.
+const PLAIN: Variant = Variant { batch_size: 32, start_deviation: 0.0, reach: f64::INFINITY };
+const VARIANTS: [Variant; 4] = [
+    Variant { start_deviation: 0.01, reach: HOPELESS, ..PLAIN },
+    Variant { batch_size: 128, reach: 6.0, ..PLAIN },
+    Variant { batch_size: 64, reach: FAR, ..PLAIN },
+    Variant { batch_size: 256, reach: FAR, ..PLAIN },
 ];
 
 #[derive(Clone, Copy)]
@@ -37,54 +38,86 @@ impl Case<'_> {
     pub fn right_at_any_settings(&self) -> Result<Finding, Error> {
         let search = &self.search;
         let ladder = Ladder::new(search.replays, self.recipes[0], search.epochs);
-        let mut findings: Vec<Finding> = Vec::new();
+        let mut found = Vec::new();
         for (start, reading) in ladder.starts(&search.translations(self.recipes[0]))? {
-            if !findings.iter().any(|finding| self.shows_right_code(finding)) {
-                findings.push(
-                    self.right_near(&ladder, ladder.search(&reading, start, &Levels::default())?)?,
-                );
+            let place = ladder.search(&[reading], start, None)?;
+            let mut finding = self.fit_near(&ladder, place, PLAIN, FIRST_SEEDS)?;
+            if OPEN.contains(&finding.fit.misfit()) {
+                finding = self.fit_near(&ladder, place, PLAIN, MORE_SEEDS)?;
+            }
+            // The likeliest start comes first, so if it is hopeless, so are the others.
+            let is_decided = finding.fit.holds() || finding.fit.misfit() > HOPELESS;
+            found.push((finding, place));
+            if is_decided {
+                break;
             }
         }
-        let prefer = |a, b| if self.shows_right_code(&b) { b } else { better(a, b) };
-        Ok(findings.into_iter().reduce(prefer).expect("a file has its plain reading"))
+        let (plain, place) = found
+            .into_iter()
+            .min_by(|(a, _), (b, _)| {
+                self.may_work(b).cmp(&self.may_work(a)).then(rank(&a.fit, &b.fit))
+            })
+            .expect("a file has its plain reading");
+        if self.may_work(&plain) { self.best_variant(&ladder, place, plain) } else { Ok(plain) }
     }
 
-    /// The best fit near one place on the ladder.
-    fn right_near(&self, ladder: &Ladder, start: Place) -> Result<Finding, Error> {
-        let fit = |place, variant, is_thorough| {
-            self.search.at_best_settings(
-                ladder,
-                place,
-                &|place| candidate(ladder, place, variant),
-                is_thorough,
-            )
-        };
-        let (mut best, mut chosen) = (fit(start, VARIANTS[0], false)?, VARIANTS[0]);
-        if !self.is_stable(&best.0) {
-            // No habit makes such settings work.
-            return Ok(best.0);
-        }
-        for &variant in &VARIANTS[1..] {
-            if (GOOD..variant.reach).contains(&best.0.fit.misfit()) && !only_b_is_far(&best.0.fit) {
-                let other = fit(start, variant, false)?;
-                if other.0.fit.misfit() < best.0.fit.misfit() {
+    /// Whether these settings train steadily. If they do not, no variant will.
+    fn may_work(&self, finding: &Finding) -> bool {
+        self.is_stable(finding) && finding.fit.spreads_less_than(UNSTABLE)
+    }
+
+    fn best_variant(
+        &self,
+        ladder: &Ladder,
+        place: Place,
+        plain: Finding,
+    ) -> Result<Finding, Error> {
+        let (mut best, mut chosen) = (plain, PLAIN);
+        for variant in VARIANTS {
+            if (GOOD..variant.reach).contains(&best.fit.misfit()) && !only_b_is_far(&best.fit) {
+                let other = self.fit_near(ladder, place, variant, FIRST_SEEDS)?;
+                if other.fit.misfit() < best.fit.misfit() {
                     (best, chosen) = (other, variant);
                 }
             }
         }
-        Ok(if best.0.is_clear() { best.0 } else { fit(best.1, chosen, true)?.0 })
+        for seeds in [MORE_SEEDS, MANY_SEEDS] {
+            if OPEN.contains(&best.fit.misfit()) {
+                best = self.fit_near(ladder, place, chosen, seeds)?;
+            }
+        }
+        Ok(best)
+    }
+
+    /// The fit at the settings near `place` that suit the file best. Replays that other files can
+    /// share correct the ladder, and the ladder moves them the last bit.
+    fn fit_near(
+        &self,
+        ladder: &Ladder,
+        place: Place,
+        variant: Variant,
+        seeds: u32,
+    ) -> Result<Finding, Error> {
+        let (search, snapped) = (&self.search, place.snapped());
+        let recipe = variant.at(ladder, snapped).recipe;
+        let family = search.family(recipe, seeds)?;
+        let members: Vec<_> = family.iter().map(|run| Levels::of(run, search.epochs)).collect();
+        let on_ladder = ladder.levels(snapped)?;
+        let anchor =
+            Anchor { place: snapped, correction: Levels::middle(&members).plus(-1.0, &on_ladder) };
+
+        let place = ladder.search(&search.translations(recipe), place, Some(&anchor))?;
+        let shift = ladder.levels(place)?.plus(-1.0, &on_ladder);
+        let family = family.iter().map(|run| shift.applied_to(run).into()).collect();
+        Ok(search.against(&variant.at(ladder, place), family, &shift))
     }
 }
 
-fn candidate(
-    ladder: &Ladder,
-    place: Place,
-    Variant { batch_size, start_deviation, .. }: Variant,
-) -> Candidate {
-    Candidate {
-        recipe: Recipe { start_deviation, ..ladder.recipe(place, batch_size) },
-        habits: Vec::from_iter((start_deviation > 0.0).then_some(Habit::SMALL_INIT)),
-        mistakes: vec![],
+impl Variant {
+    /// Random weights also make room for other harmless details, so they are not reported as a habit.
+    fn at(self, ladder: &Ladder, place: Place) -> Candidate {
+        let Self { batch_size, start_deviation, .. } = self;
+        Candidate::right(Recipe { start_deviation, ..ladder.recipe(place, batch_size) })
     }
 }
 

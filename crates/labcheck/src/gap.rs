@@ -110,7 +110,7 @@ impl Levels {
     }
 
     /// A run whose levels have all moved by these.
-    pub fn shift(&self, history: &History) -> History {
+    pub fn applied_to(&self, history: &History) -> History {
         let mut moved = history.clone();
         for (key, points) in &mut moved.series {
             for ((_, value), by) in points.iter_mut().zip(self.0.get(key).into_iter().flatten()) {

@@ -5,6 +5,7 @@
 //! the rungs that a search comes near are ever run.
 
 use std::cell::RefCell;
+use std::ops::RangeInclusive;
 
 use linmodels::Error;
 
@@ -18,13 +19,16 @@ const ANNEALINGS: [f64; 7] = [1.0, 0.975, 0.94, 0.89, 0.81, 0.68, 0.45];
 const BATCH_SIZE: usize = 16;
 /// How many doublings below and above the handout's ratio are searched.
 const DOUBLINGS: (f64, f64) = (-10.0, 10.0);
-/// How often a search halves its step. A smooth curve shows its ratio to a few parts in a thousand.
-const HALVINGS: i32 = 9;
-/// Epochs that show roughly what the ratio is.
-const FIRST_EPOCHS: usize = 3;
+/// A search halves its step from 1/8 to 1/512 of a rung. A longer step would run rungs that are
+/// seldom needed, and a smooth curve shows its ratio to a few parts in a thousand.
+const HALVINGS: RangeInclusive<i32> = 3..=9;
+/// Epochs that show roughly what the settings are.
+const FIRST_EPOCHS: usize = 5;
 /// The most readings that get a search of their own, and how much larger their first gaps may be.
 const STARTS: usize = 2;
 const RIVAL: f64 = 1.5;
+/// How much larger their gaps may be after that search, if they are to be followed to the last epoch.
+const CLOSE_RIVAL: f64 = 0.7;
 
 /// A place on the ladder: doublings of the handout's ratio, and a place among [`ANNEALINGS`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,7 +40,7 @@ impl Place {
         Self((2.0 * self.0).round() / 2.0, (2.0 * self.1).round() / 2.0)
     }
 
-    pub fn is_near(self, other: Self) -> bool {
+    fn is_near(self, other: Self) -> bool {
         (self.0 - other.0).abs() <= 0.6 && (self.1 - other.1).abs() <= 1.0
     }
 
@@ -54,6 +58,20 @@ impl Place {
             .flat_map(|x| ends(self.1).map(|y| (Self(x.0, y.0), x.1 * y.1)));
         all.filter(|corner| corner.1 > 0.0).collect()
     }
+}
+
+/// What real replays at one place show beyond the ladder. It holds only near that place.
+pub struct Anchor {
+    pub place: Place,
+    pub correction: Levels,
+}
+
+/// Where a search may start, with one reading of the file.
+#[derive(Clone, Copy)]
+struct Start<'a> {
+    gap: f64,
+    place: Place,
+    reading: &'a Translation,
 }
 
 pub struct Ladder<'a> {
@@ -77,71 +95,72 @@ impl<'a> Ladder<'a> {
         self.handout.at(self.handout.lr_per_sample() * place.0.exp2(), annealing, batch_size)
     }
 
-    /// Where the first epochs say that a search should start, and the readings that it should use. A
-    /// factor on C can pass for another rate, so the file as it stands gets a search of its own.
-    pub fn starts(&self, file: &[Translation]) -> Result<Vec<(Place, Vec<Translation>)>, Error> {
+    /// Where the first epochs say that a search should start, and with which reading, the best first.
+    pub fn starts(&self, file: &[Translation]) -> Result<Vec<(Place, Translation)>, Error> {
         let short = Self::new(self.replays, self.handout, self.epochs.min(FIRST_EPOCHS));
+        let mut starts = promising(short.scan(file)?);
+        for Start { gap, place, reading } in &mut starts {
+            *place = short.search(std::slice::from_ref(reading), place.snapped(), None)?;
+            *gap = short.goal(reading).gap(&short.levels(*place)?);
+        }
+        starts.sort_by(|a, b| a.gap.total_cmp(&b.gap));
+        let limit = starts[0].gap + CLOSE_RIVAL;
+        starts.retain(|start| start.gap <= limit);
+        Ok(starts.into_iter().map(|start| (start.place, start.reading.clone())).collect())
+    }
+
+    /// The best ratio for each reading, from every other rung at one annealing rate.
+    fn scan<'f>(&self, file: &'f [Translation]) -> Result<Vec<Start<'f>>, Error> {
         let doublings = (DOUBLINGS.0 as i32 + 1..DOUBLINGS.1 as i32).step_by(2);
         let places: Vec<_> = doublings.map(|doubling| Place(doubling.into(), 2.0)).collect();
-        short.prepare(&places)?;
+        self.prepare(&places)?;
         let mut steps = Vec::new();
         for &[from, to] in places.array_windows() {
-            let (low, high) = (short.levels(from)?, short.levels(to)?);
+            let (low, high) = (self.levels(from)?, self.levels(to)?);
             for share in (0..16).map(|step| f64::from(step) / 16.0) {
-                steps.push((
-                    from.moved((2.0 * share, 0.0)),
-                    Levels::default().plus(1.0 - share, &low).plus(share, &high),
-                ));
+                let levels = Levels::default().plus(1.0 - share, &low).plus(share, &high);
+                steps.push((from.moved((2.0 * share, 0.0)), levels));
             }
         }
 
         let mut starts = Vec::new();
         for reading in file {
-            let goal = short.goal(reading);
-            let gaps = steps.iter().map(|(place, levels)| (goal.gap(levels), *place));
-            starts.extend(
-                gaps.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(gap, place)| (gap, place, reading)),
-            );
+            let goal = self.goal(reading);
+            let all = steps.iter().map(|(place, levels)| Start {
+                gap: goal.gap(levels),
+                place: *place,
+                reading,
+            });
+            starts.extend(all.min_by(|a, b| a.gap.total_cmp(&b.gap)));
         }
-        let plain = starts[0];
-        starts.sort_by(|a, b| a.0.total_cmp(&b.0));
-        starts.truncate(STARTS);
-        starts.retain({
-            let best = starts[0].0;
-            move |start| start.0 <= best + RIVAL
-        });
-        if plain.0 <= starts[0].0 + 2.0 * RIVAL
-            && starts.iter().all(|start| !start.2.habits.is_empty())
-        {
-            starts.push(plain);
-        }
-        Ok(starts
-            .into_iter()
-            .map(|(_, place, reading)| (place.snapped(), vec![reading.clone()]))
-            .collect())
+        Ok(starts)
     }
 
-    /// The place near `start` at which the ladder, plus `correction`, is closest to the file.
+    /// The place, downhill from `start`, at which the ladder is closest to any of the file's readings.
     pub fn search(
         &self,
         file: &[Translation],
         start: Place,
-        correction: &Levels,
+        anchor: Option<&Anchor>,
     ) -> Result<Place, Error> {
         let goals: Vec<_> = file.iter().map(|reading| self.goal(reading)).collect();
         let gap_at = |place: Place| {
-            let levels = self.levels(place)?.plus(1.0, correction);
+            let mut levels = self.levels(place)?;
+            if let Some(anchor) = anchor {
+                levels = levels.plus(1.0, &anchor.correction);
+            }
             Ok(goals.iter().map(|goal| goal.gap(&levels)).fold(f64::INFINITY, f64::min))
         };
         let (mut place, mut gap) = (start, gap_at(start)?);
-        for size in (1..=HALVINGS).map(|halvings| 0.5f64.powi(halvings)) {
+        for size in HALVINGS.map(|halvings| 0.5f64.powi(halvings)) {
             // A higher rate and faster annealing nearly cancel, so the valley runs along the diagonal.
             let moves = [(1.0, 0.0), (0.0, 1.0), (0.5, 1.0), (1.0, 1.0)]
                 .map(|(x, y)| [(size * x, size * y), (-size * x, -size * y)]);
             loop {
-                let (before, neighbours) =
-                    (gap, moves.as_flattened().iter().map(|&by| place.moved(by)));
-                let neighbours: Vec<_> = neighbours.collect();
+                let before = gap;
+                let mut neighbours: Vec<_> =
+                    moves.as_flattened().iter().map(|&by| place.moved(by)).collect();
+                neighbours.retain(|place| anchor.is_none_or(|anchor| place.is_near(anchor.place)));
                 self.prepare(&neighbours)?;
                 for neighbour in neighbours {
                     let found = gap_at(neighbour)?;
@@ -188,4 +207,20 @@ impl<'a> Ladder<'a> {
     fn goal(&self, reading: &Translation) -> Goal {
         Goal::new(reading, self.epochs, &self.replays.exercise)
     }
+}
+
+/// The best few starts. A factor on C can pass for another rate, so the file as it stands, which
+/// comes first, is kept unless it is far worse.
+fn promising(mut starts: Vec<Start>) -> Vec<Start> {
+    let plain = starts[0];
+    starts.sort_by(|a, b| a.gap.total_cmp(&b.gap));
+    let best = starts[0].gap;
+    starts.truncate(STARTS);
+    starts.retain(|start| start.gap <= best + RIVAL);
+    if plain.gap <= best + 2.0 * RIVAL
+        && starts.iter().all(|start| !start.reading.habits.is_empty())
+    {
+        starts.push(plain);
+    }
+    starts
 }

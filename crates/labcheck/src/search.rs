@@ -8,7 +8,6 @@ use crate::conventions::Translation;
 use crate::edits::{Habit, Mistake, with_habits};
 use crate::fit::Fit;
 use crate::gap::Levels;
-use crate::ladder::{Ladder, Place};
 use crate::levels::{furthest, level_at, level_of};
 use crate::observed::Observed;
 use crate::recipe::Recipe;
@@ -209,39 +208,8 @@ impl Search<'_> {
         self.thoroughly(&candidate).map(Some)
     }
 
-    /// The fit to right code at the settings near `place` that suit the file best. `edit` gives the
-    /// candidate for a place. Its replays correct the ladder, and the ladder moves them the last bit.
-    pub fn at_best_settings(
-        &self,
-        ladder: &Ladder,
-        mut place: Place,
-        edit: &dyn Fn(Place) -> Candidate,
-        is_thorough: bool,
-    ) -> Result<(Finding, Place), Error> {
-        let mut moves_left = 2;
-        loop {
-            let snapped = place.snapped();
-            let candidate = edit(snapped);
-            let family =
-                self.family(candidate.recipe, if is_thorough { MANY_SEEDS } else { FEW_SEEDS })?;
-            let members: Vec<_> = family.iter().map(|run| Levels::of(run, self.epochs)).collect();
-            let on_ladder = ladder.levels(snapped)?;
-            let correction = Levels::middle(&members).plus(-1.0, &on_ladder);
-            place = ladder.search(&self.translations(candidate.recipe), place, &correction)?;
-
-            if place.is_near(snapped) {
-                let change = ladder.levels(place)?.plus(-1.0, &on_ladder);
-                let family = family.iter().map(|run| Arc::new(change.shift(run))).collect();
-                return Ok((self.against(&edit(place), family, &change), place));
-            }
-            if moves_left == 0 {
-                return Ok((self.against(&candidate, family, &Levels::default()), snapped));
-            }
-            moves_left -= 1;
-        }
-    }
-
-    fn family(&self, recipe: Recipe, seeds: u32) -> Result<Vec<Arc<History>>, Error> {
+    /// Runs of one recipe with so many seeds.
+    pub fn family(&self, recipe: Recipe, seeds: u32) -> Result<Vec<Arc<History>>, Error> {
         let recipes: Vec<_> = (0..seeds).map(|further| recipe.reseeded(further)).collect();
         self.replays.of_each(&recipes, self.epochs)
     }
@@ -264,7 +232,12 @@ impl Search<'_> {
     }
 
     /// Of the readings that fit, the likeliest; or if none does, the nearest.
-    fn against(&self, candidate: &Candidate, family: Vec<Arc<History>>, shift: &Levels) -> Finding {
+    pub fn against(
+        &self,
+        candidate: &Candidate,
+        family: Vec<Arc<History>>,
+        shift: &Levels,
+    ) -> Finding {
         let mut readings = self.translations(candidate.recipe);
         if !candidate.mistakes.is_empty() {
             // Each further freedom makes a false match likelier.

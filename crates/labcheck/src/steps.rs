@@ -102,7 +102,6 @@ impl<'a> Checker<'a> {
         }
 
         // 5. One mistake or two, with another seed. If right code diverges too, nothing shows one.
-        let (right, fitted) = (case.search.in_full(right)?, case.search.in_full(fitted)?);
         let right_diverges = right
             .family
             .iter()
@@ -125,10 +124,8 @@ impl<'a> Checker<'a> {
         // 6. Say what the file shows.
         let verdict = if is_other_settings { Verdict::OtherSettings } else { Verdict::Different };
         let is_nearer = !case.is_stated && fitted.fit.cost < right.fit.cost;
-        Ok(Outcome {
-            not_ruled_out,
-            ..Outcome::new(verdict, if is_other_settings || is_nearer { fitted } else { right })
-        })
+        let nearest = if is_other_settings || is_nearer { fitted } else { right };
+        Ok(Outcome { not_ruled_out, ..Outcome::new(verdict, case.search.in_full(nearest)?) })
     }
 
     /// One shuffle and random starting weights widen the band of right runs a great deal. A file that
