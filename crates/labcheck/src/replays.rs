@@ -124,7 +124,11 @@ impl Exercise<'_> {
             held_out: self.problem.held_out.clone(),
         };
 
-        let mut setup = Setup { divergence: f64::INFINITY, ..Setup::new(&recipe.sgd, &problem) };
+        let mut setup = Setup {
+            divergence: f64::INFINITY,
+            rescores_model: false,
+            ..Setup::new(&recipe.sgd, &problem)
+        };
         if recipe.starts_at_random() {
             let draws = random.standard_normal(setup.start.weights.len());
             setup

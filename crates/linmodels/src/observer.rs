@@ -52,6 +52,7 @@ struct Shared<'a, X> {
     /// The features of each of [`Problem::sets`].
     features: Vec<X>,
     ceiling: Ceiling,
+    rescores_model: bool,
     /// The orders that have not been drawn, and those that are drawn and waiting.
     orders: Mutex<Orders<'a>>,
     drawn: Mutex<VecDeque<Vec<u32>>>,
@@ -84,6 +85,7 @@ impl<X: Features> Observer<'_, '_, '_, X> {
             progress: setup.progress,
             features,
             ceiling,
+            rescores_model: setup.rescores_model,
             orders: Mutex::new(Box::new(setup.orders.take(sgd.schedule.steps()))),
             drawn: Mutex::default(),
             measured: Mutex::default(),
@@ -109,10 +111,9 @@ impl<X: Features> Observer<'_, '_, '_, X> {
             observer.hand_over();
             (shared.progress)(sgd.schedule.steps() - observer.step);
 
-            // The end is measured as the model that is returned, so that it will score the same again.
             let model = problem.model(shared.features[0].read(&w));
             let is_complete = observer.step == sgd.schedule.steps();
-            let last = is_complete.then(|| problem.try_measure(&model));
+            let last = (is_complete && shared.rescores_model).then(|| problem.try_measure(&model));
             (observer.step, observer.batch_losses, observer.timing, model, last)
         });
 
@@ -134,11 +135,14 @@ impl<X: Features> Observer<'_, '_, '_, X> {
         (self.step, self.steps) = (self.step + 1, self.steps + 1);
         self.samples += order.len();
 
-        let mut is_due = self.step < shared.sgd.schedule.steps();
+        let mut is_due = true;
         if let Schedule::Iterations { eval_every, .. } = shared.sgd.schedule {
-            is_due &= self.step.is_multiple_of(eval_every);
+            is_due = self.step.is_multiple_of(eval_every);
             self.batch_losses.push(shared.batch_loss(w, Batch::new(order)));
             lock(&shared.measured).1 += paused.elapsed();
+        }
+        if self.step == shared.sgd.schedule.steps() {
+            is_due = !shared.rescores_model;
         }
         if is_due {
             self.copies.push((self.step, w.clone()));

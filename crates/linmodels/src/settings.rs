@@ -156,6 +156,9 @@ pub struct Setup<'a> {
     pub orders: Orders<'a>,
     /// The run stops, as diverged, at this many times its starting loss.
     pub divergence: f64,
+    /// Whether the last point comes from the returned model, so that it will score the same again.
+    /// Otherwise it is measured as the others are, which is faster.
+    pub rescores_model: bool,
     /// Is called with each number of further epochs or iterations done.
     pub progress: &'a (dyn Fn(usize) + Sync),
 }
@@ -167,6 +170,7 @@ impl Setup<'_> {
             start: problem.uniform_model(sgd.initial_weight),
             orders: sgd.orders(problem.train.len() as u32),
             divergence: Ceiling::FACTOR,
+            rescores_model: true,
             progress: &|_| {},
         }
     }
