@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use linmodels::{Exact, Loss, SquaredError, Target, Task};
+use linmodels::{Exact, Guarded, Loss, SquaredError, Target, Task};
 
 /// What stands in the place of the right loss.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,20 +20,22 @@ pub enum Formula {
     SoftmaxTwiceByHand,
 }
 
-/// A loss with a wrong formula, or with a guard in its logarithm.
+/// A loss with a wrong formula.
 pub struct Mistaken {
     pub right: &'static dyn Loss,
     pub formula: Formula,
-    /// What is added to a probability before its logarithm is taken.
-    pub epsilon: f64,
+    /// The right loss with a guard in its logarithm, if there is one.
+    pub guard: Option<Guarded>,
     /// The targets that [`Formula::RandomTargets`] meets, one after another.
     pub targets: Mutex<Box<dyn Iterator<Item = Target> + Send>>,
 }
 
 impl Mistaken {
     fn guarded(&self, z: &[f64], y: Target) -> f64 {
-        let value = self.right.value(z, y);
-        if self.epsilon > 0.0 { -((-value).exp() + self.epsilon).ln() } else { value }
+        match &self.guard {
+            Some(guarded) => guarded.value(z, y),
+            None => self.right.value(z, y),
+        }
     }
 
     /// The loss that takes any number as y, and that number as its target.
@@ -124,7 +126,7 @@ fn a_formula_that_is_measured_has_its_own_gradient() {
     ];
     for (right, formula) in cases {
         let targets = Mutex::new(Box::new(std::iter::empty()) as _);
-        let loss = Mistaken { right, formula, epsilon: 0.0, targets };
+        let loss = Mistaken { right, formula, guard: None, targets };
         linmodels::check_gradient(&loss).unwrap();
     }
 }

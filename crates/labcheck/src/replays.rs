@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use linmodels::{
-    Error, History, Key, Logged, Loss, Measure, Orders, Penalty, Precision, Problem, RandomState,
-    Reduction, Samples, Scaling, Set, Setup, Targets,
+    Error, Guarded, History, Key, Logged, Loss, Measure, Orders, Penalty, Precision, Problem,
+    RandomState, Reduction, Samples, Scaling, Set, Setup, Targets,
 };
 use rayon::prelude::*;
 
@@ -88,24 +88,28 @@ impl Exercise<'_> {
     fn loss_of(&self, recipe: Recipe) -> Logged {
         let mut loss = Logged::new(self.loss);
         if recipe.formula != Formula::Right {
-            loss.gradients_from = Some(self.mistaken(recipe, recipe.formula));
+            loss.gradients_from = Some(self.mistaken(recipe));
         }
-        if recipe.measures_formula {
-            loss.values_from = Some(self.mistaken(recipe, recipe.formula));
-        } else if recipe.guards_logarithm {
-            loss.values_from = Some(self.mistaken(recipe, Formula::Right));
-        }
+        loss.values_from = match self.guarded(recipe) {
+            _ if recipe.measures_formula => Some(self.mistaken(recipe)),
+            Some(guarded) => Some(Box::new(guarded)),
+            None => None,
+        };
         loss
     }
 
-    fn mistaken(&self, recipe: Recipe, formula: Formula) -> Box<dyn Loss> {
+    fn guarded(&self, recipe: Recipe) -> Option<Guarded> {
+        let epsilon = EPSILONS[recipe.sgd.seed as usize % EPSILONS.len()];
+        recipe.guards_logarithm.then_some(Guarded { loss: self.loss, epsilon })
+    }
+
+    fn mistaken(&self, recipe: Recipe) -> Box<dyn Loss> {
         let targets = self.problem.train.targets().to_vec();
         let orders = self.orders(recipe, RandomState::new(!recipe.sgd.seed));
-        let epsilon = EPSILONS[recipe.sgd.seed as usize % EPSILONS.len()];
         Box::new(Mistaken {
             right: self.loss,
-            formula,
-            epsilon: if recipe.guards_logarithm { epsilon } else { 0.0 },
+            formula: recipe.formula,
+            guard: self.guarded(recipe),
             targets: Mutex::new(Box::new(orders.flatten().map(move |row| targets[row as usize]))),
         })
     }

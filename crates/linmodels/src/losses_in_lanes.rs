@@ -8,6 +8,7 @@ use std::any::Any;
 use linkernels::{Lanes, exp, ln};
 
 use crate::blocks::Blocks;
+use crate::guarded::Guarded;
 use crate::loss::{Loss, largest};
 use crate::losses::{OneHotSquared, Softmax, SquaredError};
 
@@ -31,6 +32,21 @@ pub(crate) fn total(loss: &dyn Loss, batch: &Blocks) -> f64 {
     } else {
         loss.batch_total(batch)
     }
+}
+
+pub(crate) fn guarded_total(guarded: &Guarded, batch: &Blocks) -> f64 {
+    if !is::<Softmax>(guarded.loss) {
+        return batch.total_by_sample(|z, y| guarded.value(z, y));
+    }
+    batch.total(
+        #[inline(always)]
+        |z, class| {
+            cross_entropy(z, class).map(
+                #[inline(always)]
+                |value| guarded.cap(value),
+            )
+        },
+    )
 }
 
 #[inline]
