@@ -102,6 +102,13 @@ fn a_verdict_says_what_the_curve_shows() {
             "{found:?}"
         );
 
+        // At a low rate seeds hardly differ, so any error in moving between settings shows.
+        for lr in [0.0004, 0.0011, 0.0023] {
+            let slow = judge(lr, 0.92, state, None);
+            let habits: Vec<_> = slow.habits.iter().map(|habit| habit.name).collect();
+            assert!(slow.passes && habits == ["other-generator"], "{lr}: {}", slow.message);
+        }
+
         for (lr, annealing, mistake) in [(-0.02, 0.9, "flipped-sign"), (0.02, 1.0, "no-annealing")]
         {
             let wrong = judge(lr, annealing, state, Some(handout));

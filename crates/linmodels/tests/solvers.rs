@@ -164,6 +164,39 @@ proptest! {
     }
 
     #[test]
+    fn each_point_is_the_score_of_that_epochs_model(case in cases(), epochs in 1..20usize, rescores_model in any::<bool>()) {
+        for loss in LOSSES {
+            let samples = case.samples(loss);
+            let problem = case.problem(&samples, loss, Penalty::l2(0.1));
+            let sgd = |epochs| Sgd { precision: Precision::Double, ..Sgd::new(0.05, 0.9, 7, epochs) };
+            let setup = Setup { rescores_model, ..Setup::new(&sgd(epochs), &problem) };
+            let points = sgd(epochs).train_from(&problem, setup).unwrap().curve.points;
+            prop_assert!(points.iter().map(|point| point.step).eq(1..=epochs));
+            for point in points {
+                let model = sgd(point.step).train(&problem).unwrap().model.unwrap();
+                let expected = problem.measure(&model);
+                prop_assert!((point.figures.objective / expected.objective - 1.0).abs() < 1e-9);
+                prop_assert!(point.figures.test_accuracy.total_cmp(&expected.test_accuracy).is_eq());
+            }
+        }
+    }
+
+    #[test]
+    fn a_guard_is_added_to_each_probability(case in cases(), size in 0.1..300.0) {
+        for loss in [&Logistic as &dyn Loss, &Softmax] {
+            let (samples, guarded) = (case.samples(loss), Guarded { loss, epsilon: 1e-9 });
+            let mut model = case.problem(&samples, loss, Penalty::default()).uniform_model(0.0);
+            model.weights.iter_mut().zip(0..).for_each(|(w, at)| *w = size * f64::from(at).sin());
+            let mut expected = 0.0;
+            for (z, y) in model.scores(&samples).unwrap().column_iter().zip(samples.targets()) {
+                expected -= ((-loss.value(z.as_slice(), *y)).exp() + 1e-9).ln() / case.classes.len() as f64;
+            }
+            let found = case.problem(&samples, &guarded, Penalty::default()).measure(&model).objective;
+            prop_assert!((found - expected).abs() < 1e-9, "{found} {expected}");
+        }
+    }
+
+    #[test]
     fn a_copy_of_a_loss_trains_as_the_loss_does(case in cases(), batch_size in 1..30usize) {
         for loss in LOSSES {
             let (samples, copy) = (case.samples(loss), Copied(loss));
