@@ -3,7 +3,7 @@
 use linmodels::Error;
 use rayon::prelude::*;
 
-use crate::case::{Case, FAR, TIGHT, TIGHT_ROOM};
+use crate::case::{Case, TIGHT, TIGHT_ROOM};
 use crate::edits::{MISTAKES, Mistake};
 use crate::fit::Fit;
 use crate::gap::Levels;
@@ -15,6 +15,8 @@ use crate::search::{Candidate, Finding, MANY_SEEDS, rank};
 const TELLING: f64 = 3.0;
 /// How many of the nearest mistakes are tried again with a habit or a second mistake.
 const TRIED_AGAIN: usize = 2;
+/// How many forms of a mistake that may be named are replayed in full, if no settings are stated.
+const FORMS: usize = 2;
 
 /// What the mistakes make of a file.
 #[derive(Default)]
@@ -131,8 +133,8 @@ impl Case<'_> {
         Ok(false)
     }
 
-    /// Without stated settings only a tight fit is named, and that shows from the start. So each
-    /// mistake is replayed in full in one form at most, and only the best gets many seeds.
+    /// Without stated settings only a tight fit is named, and that shows from the start. So few
+    /// candidates are replayed in full, and only the best gets many seeds.
     fn sifted(&self, candidates: Vec<&Candidate>) -> Result<Vec<Finding>, Error> {
         let (search, beginning) = (&self.search, self.search.beginning());
         let at_first = |candidate: &Candidate| {
@@ -141,10 +143,11 @@ impl Case<'_> {
         };
         let (mut near, mut far) = (Vec::<Finding>::new(), Vec::new());
         for finding in ranked(candidates, at_first)? {
+            let is_same = |known: &&Finding| known.candidate.mistakes == finding.candidate.mistakes;
+            let forms = if may_be_named(&finding) { FORMS } else { 1 };
             if finding.fit.misfit() > NEAR {
                 far.push(finding);
-            } else if near.iter().all(|best| best.candidate.mistakes != finding.candidate.mistakes)
-            {
+            } else if near.iter().filter(is_same).count() < forms {
                 near.push(finding);
             }
         }
@@ -226,7 +229,8 @@ fn ranked<T: Send>(
 }
 
 /// Whether more seeds may show a rough finding to be close and tight enough, with no settings stated.
-fn may_be_named(Finding { candidate, fit, .. }: &Finding) -> bool {
+fn may_be_named(finding @ Finding { candidate, fit, .. }: &Finding) -> bool {
+    let may_hold = fit.holds() || !finding.is_clear();
     let may_be_tight = fit.spreads_less_than((2.0 * TIGHT.0, 2.0 * TIGHT.1));
-    may_be_tight && fit.misfit() < FAR && !fit.is_smooth && !candidate.is_like_settings()
+    may_hold && may_be_tight && !fit.is_smooth && !candidate.is_like_settings()
 }
