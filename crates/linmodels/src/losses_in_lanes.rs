@@ -10,7 +10,7 @@ use linkernels::{Lanes, exp, ln};
 use crate::blocks::Blocks;
 use crate::guarded::Guarded;
 use crate::loss::{Loss, largest};
-use crate::losses::{OneHotSquared, Softmax, SquaredError};
+use crate::losses::{Logistic, OneHotSquared, Softmax, SquaredError};
 
 #[allow(clippy::redundant_closure, reason = "only a closure can be forced inline")]
 pub(crate) fn total(loss: &dyn Loss, batch: &Blocks) -> f64 {
@@ -35,13 +35,20 @@ pub(crate) fn total(loss: &dyn Loss, batch: &Blocks) -> f64 {
 }
 
 pub(crate) fn guarded_total(guarded: &Guarded, batch: &Blocks) -> f64 {
-    if !is::<Softmax>(guarded.loss) {
+    let is_logistic = is::<Logistic>(guarded.loss);
+    if !is_logistic && !is::<Softmax>(guarded.loss) {
         return batch.total_by_sample(|z, y| guarded.value(z, y));
     }
     batch.total(
         #[inline(always)]
         |z, class| {
-            cross_entropy(z, class).map(
+            // A lone score competes with zero.
+            let values = if is_logistic {
+                cross_entropy(&[Lanes::ZERO, z[0]], class)
+            } else {
+                cross_entropy(z, class)
+            };
+            values.map(
                 #[inline(always)]
                 |value| guarded.cap(value),
             )
