@@ -5,9 +5,9 @@ use std::f64::consts::LN_2;
 use linmodels::{Exact, Key};
 
 use crate::edits::Habit;
+use crate::exercise::{Exercise, RUNNING_MEAN};
 use crate::observed::{Observed, Reading};
 use crate::recipe::Recipe;
-use crate::replays::{Exercise, RUNNING_MEAN};
 
 /// After one epoch, C is nearly always within these multiples of its start, even with a mistake.
 const LIKELY: std::ops::Range<f64> = 0.003..3000.0;

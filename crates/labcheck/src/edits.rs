@@ -2,9 +2,9 @@
 
 use linmodels::{Exact, Link, Reduction, Scaling, Sgd, Task};
 
+use crate::exercise::Exercise;
 use crate::formula::Formula;
 use crate::recipe::{Labels, Pixels, Recipe};
-use crate::replays::Exercise;
 
 /// A harmless way in which right code differs from ours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

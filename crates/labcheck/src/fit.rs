@@ -11,10 +11,10 @@ use linmodels::{History, Key};
 
 use crate::averages::{deviation, mean, median};
 use crate::conventions::{LEARNED, Translation};
+use crate::exercise::Exercise;
 use crate::gap::Levels;
 use crate::levels::{grain, level_at, level_of, may_overflow_to, objective_at, rounding};
 use crate::observed::Observed;
-use crate::replays::Exercise;
 
 /// The limit, in standard deviations. A file has about twenty stretches, and the spread is itself
 /// estimated from a few seeds.

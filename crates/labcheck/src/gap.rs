@@ -6,9 +6,9 @@ use linmodels::{History, Key, Measure};
 
 use crate::averages::{mean, median};
 use crate::conventions::Translation;
+use crate::exercise::Exercise;
 use crate::levels::{grain, level, level_of};
 use crate::observed::{Observed, Reading};
-use crate::replays::Exercise;
 
 /// The gap to a run that has overflowed.
 const OVERFLOWED: f64 = 1e3;

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use linmodels::{Exact, History, Key};
 
+use crate::exercise::Exercise;
 use crate::observed::{Observed, Reading};
-use crate::replays::Exercise;
 
 /// The least spread of an accuracy, in samples, and of ln C. Runs that differ only in harmless
 /// details, such as the size of the last batch, are about this far apart.

@@ -9,6 +9,7 @@ mod averages;
 mod case;
 mod conventions;
 mod edits;
+mod exercise;
 mod fit;
 mod fitting;
 mod formula;
@@ -27,7 +28,7 @@ mod symptoms;
 mod wording;
 
 pub use edits::{Habit, Mistake};
+pub use exercise::Exercise;
 pub use judgement::{Judgement, Settings, Submission, Verdict};
-pub use replays::Exercise;
 pub use steps::Checker;
 pub use symptoms::Symptom;

@@ -4,11 +4,12 @@ use linmodels::{Error, Key, Problem, Set};
 
 use crate::case::Case;
 use crate::conventions::Translation;
+use crate::exercise::Exercise;
 use crate::judgement::{Judgement, Settings, Submission, Verdict};
 use crate::naming::{NEAR, Rivals};
 use crate::observed::Observed;
 use crate::recipe::Recipe;
-use crate::replays::{Exercise, Replays};
+use crate::replays::Replays;
 use crate::search::{Finding, Search};
 use crate::suspects::Suspects;
 use crate::symptoms::{self, Symptom};

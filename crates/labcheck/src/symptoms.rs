@@ -4,9 +4,9 @@ use linmodels::Key;
 
 use crate::averages::median;
 use crate::conventions::Translation;
+use crate::exercise::Exercise;
 use crate::fit::Fit;
 use crate::observed::Observed;
-use crate::replays::Exercise;
 
 /// A run has diverged at this many times the loss of zero weights, as in training.
 const DIVERGED: f64 = 1e6;

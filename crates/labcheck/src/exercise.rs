@@ -1,0 +1,164 @@
+//! What the students were asked to train, and how one recipe is run on it.
+
+use std::sync::Mutex;
+
+use linmodels::{
+    Error, Guarded, History, Key, Logged, Loss, Measure, Orders, Penalty, Problem, RandomState,
+    Reduction, Samples, Scaling, Set, Setup, Targets,
+};
+
+use crate::formula::{Formula, Mistaken};
+use crate::recipe::{Labels, Pixels, Recipe};
+
+/// C as the mean of an epoch's batch losses, each taken just before its step.
+pub const RUNNING_MEAN: Key = Key(Set::Batch, Measure::Objective);
+
+/// The guards that students put in a logarithm. The seeds of a family take turns with them.
+const EPSILONS: [f64; 6] = [1e-12, 1e-9, 1e-15, 1e-10, 1e-7, 1e-8];
+
+/// What the students were asked to train.
+pub struct Exercise<'a> {
+    /// The data, its scaling and whether there is a bias. Its loss and penalty are not used.
+    pub problem: Problem<'a>,
+    /// The loss.
+    pub loss: &'static dyn Loss,
+    /// What the data calls its first two classes, which students may take for targets.
+    pub labels: (f64, f64),
+}
+
+impl Exercise<'_> {
+    pub(crate) fn samples(&self) -> usize {
+        self.problem.train.targets().len()
+    }
+
+    /// The samples on which a curve is measured.
+    pub(crate) fn set_of(&self, key: Key) -> &Samples {
+        let held_out = self.problem.held_out.iter().find(|(set, _)| *set == key.0);
+        held_out.map_or(self.problem.train, |(_, samples)| samples)
+    }
+
+    /// The lr / batch size at which right code takes the steps that this recipe takes.
+    pub(crate) fn effective_rate(&self, recipe: Recipe) -> f64 {
+        let gain = self.problem.scaling.of(0).1 / self.scaling(recipe.pixels).of(0).1;
+        let count = if recipe.sgd.reduction == Reduction::Sum { 1 } else { recipe.sgd.batch_size };
+        recipe.sgd.lr / count as f64 * gain * gain
+    }
+
+    /// The right loss stays wherever it can, because it runs on eight samples at once.
+    fn loss_of(&self, recipe: Recipe) -> Logged {
+        let mut loss = Logged::new(self.loss);
+        if recipe.formula != Formula::Right {
+            loss.gradients_from = Some(self.mistaken(recipe));
+        }
+        loss.values_from = match self.guarded(recipe) {
+            _ if recipe.measures_formula => Some(self.mistaken(recipe)),
+            Some(guarded) => Some(Box::new(guarded)),
+            None => None,
+        };
+        loss
+    }
+
+    fn guarded(&self, recipe: Recipe) -> Option<Guarded> {
+        let epsilon = EPSILONS[recipe.sgd.seed as usize % EPSILONS.len()];
+        recipe.guards_logarithm.then_some(Guarded { loss: self.loss, epsilon })
+    }
+
+    fn mistaken(&self, recipe: Recipe) -> Box<dyn Loss> {
+        let targets = self.problem.train.targets().to_vec();
+        let orders = self.orders(recipe, RandomState::new(!recipe.sgd.seed));
+        Box::new(Mistaken {
+            right: self.loss,
+            formula: recipe.formula,
+            guard: self.guarded(recipe),
+            targets: Mutex::new(Box::new(orders.flatten().map(move |row| targets[row as usize]))),
+        })
+    }
+
+    pub(crate) fn run(&self, recipe: Recipe) -> Result<History, Error> {
+        let (loss, mut random) = (self.loss_of(recipe), RandomState::new(recipe.sgd.seed));
+        let shuffled = (recipe.labels == Labels::Shuffled)
+            .then(|| self.with_shuffled_labels(&mut random))
+            .transpose()?;
+        let problem = Problem {
+            train: shuffled.as_ref().unwrap_or(self.problem.train),
+            loss: &loss,
+            penalty: Penalty::l2(recipe.l2),
+            bias: recipe.bias,
+            scaling: self.scaling(recipe.pixels),
+            held_out: self.problem.held_out.clone(),
+        };
+
+        let mut setup = Setup {
+            divergence: f64::INFINITY,
+            rescores_model: false,
+            ..Setup::new(&recipe.sgd, &problem)
+        };
+        if recipe.starts_at_random() {
+            let draws = random.standard_normal(setup.start.weights.len());
+            setup
+                .start
+                .weights
+                .iter_mut()
+                .zip(draws)
+                .for_each(|(w, draw)| *w = recipe.start_deviation * draw);
+        }
+        if recipe.zeroes_bias {
+            setup.start.bias.fill(0.0);
+        }
+        setup.orders = self.orders(recipe, random);
+
+        let mut history = recipe.sgd.train_from(&problem, setup)?.curve.history();
+        let (log, batches) = (loss.into_log(), self.walked(recipe).div_ceil(recipe.sgd.batch_size));
+        for (epoch, losses) in (1..=history.steps()).zip(log.chunks(batches)) {
+            let penalty =
+                history.get(Key::C)[epoch - 1].1 - history.get(Key::TRAIN_LOSS)[epoch - 1].1;
+            history.push(
+                RUNNING_MEAN,
+                epoch,
+                losses.iter().sum::<f64>() / batches as f64 + penalty,
+            );
+        }
+        Ok(history)
+    }
+
+    /// How many samples an epoch walks through.
+    fn walked(&self, recipe: Recipe) -> usize {
+        let (samples, size) = (self.samples(), recipe.sgd.batch_size);
+        if recipe.drops_last_batch && size <= samples { samples / size * size } else { samples }
+    }
+
+    fn orders(&self, recipe: Recipe, mut random: RandomState) -> Orders<'static> {
+        let (samples, walked) = (self.samples() as u32, self.walked(recipe));
+        let mut draw = move || {
+            let mut order = if recipe.shuffles() {
+                random.permutation(samples)
+            } else {
+                (0..samples).collect()
+            };
+            order.truncate(walked);
+            order
+        };
+        if recipe.shuffles_once {
+            Box::new(std::iter::repeat(draw()))
+        } else {
+            Box::new(std::iter::repeat_with(draw))
+        }
+    }
+
+    fn scaling(&self, pixels: Pixels) -> Scaling {
+        match (pixels, &self.problem.scaling) {
+            (Pixels::Unscaled, _) => Scaling::Divide(1.0),
+            (Pixels::ScaledTwice, Scaling::Divide(divisor)) => Scaling::Divide(divisor * divisor),
+            (_, scaling) => scaling.clone(),
+        }
+    }
+
+    fn with_shuffled_labels(&self, random: &mut RandomState) -> Result<Samples, Error> {
+        let (train, order) = (self.problem.train, random.permutation(self.samples() as u32));
+        let targets = order.into_iter().map(|row| train.targets()[row as usize]);
+        train.with_targets(match train.class_count() {
+            Some(count) => Targets::Classes(targets.map(|y| y.class() as u8).collect(), count),
+            None => Targets::Values(targets.map(|y| y.value()).collect()),
+        })
+    }
+}
