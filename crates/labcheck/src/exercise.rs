@@ -1,10 +1,10 @@
 //! What the students were asked to train, and how one recipe is run on it.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use linmodels::{
-    Error, Guarded, History, Key, Logged, Loss, Measure, Orders, Penalty, Problem, RandomState,
-    Reduction, Samples, Scaling, Set, Setup, Targets,
+    Error, Guarded, History, Key, Logged, Loss, Measure, Model, Orders, Penalty, Problem,
+    RandomState, Reduction, Samples, Scaling, Set, Setup, Targets,
 };
 
 use crate::formula::{Formula, Mistaken};
@@ -26,6 +26,14 @@ pub struct Exercise<'a> {
     pub labels: (f64, f64),
 }
 
+/// The first epochs of a recipe.
+#[derive(Default)]
+pub struct Replay {
+    pub history: Arc<History>,
+    /// The model after them, unless there were none or the run overflowed.
+    model: Option<Model>,
+}
+
 impl Exercise<'_> {
     pub(crate) fn samples(&self) -> usize {
         self.problem.train.targets().len()
@@ -45,13 +53,13 @@ impl Exercise<'_> {
     }
 
     /// The right loss stays wherever it can, because it runs on eight samples at once.
-    fn loss_of(&self, recipe: Recipe) -> Logged {
+    fn loss_of(&self, recipe: Recipe, done: usize) -> Logged {
         let mut loss = Logged::new(self.loss);
         if recipe.formula != Formula::Right {
-            loss.gradients_from = Some(self.mistaken(recipe));
+            loss.gradients_from = Some(self.mistaken(recipe, done));
         }
         loss.values_from = match self.guarded(recipe) {
-            _ if recipe.measures_formula => Some(self.mistaken(recipe)),
+            _ if recipe.measures_formula => Some(self.mistaken(recipe, done)),
             Some(guarded) => Some(Box::new(guarded)),
             None => None,
         };
@@ -63,9 +71,9 @@ impl Exercise<'_> {
         recipe.guards_logarithm.then_some(Guarded { loss: self.loss, epsilon })
     }
 
-    fn mistaken(&self, recipe: Recipe) -> Box<dyn Loss> {
+    fn mistaken(&self, recipe: Recipe, done: usize) -> Box<dyn Loss> {
         let targets = self.problem.train.targets().to_vec();
-        let orders = self.orders(recipe, RandomState::new(!recipe.sgd.seed));
+        let orders = self.orders(recipe, RandomState::new(!recipe.sgd.seed)).skip(done);
         Box::new(Mistaken {
             right: self.loss,
             formula: recipe.formula,
@@ -74,8 +82,10 @@ impl Exercise<'_> {
         })
     }
 
-    pub(crate) fn run(&self, recipe: Recipe) -> Result<History, Error> {
-        let (loss, mut random) = (self.loss_of(recipe), RandomState::new(recipe.sgd.seed));
+    /// Runs the epochs of the recipe that come after those of `earlier`.
+    pub(crate) fn run(&self, recipe: Recipe, earlier: &Replay) -> Result<Replay, Error> {
+        let done = earlier.history.steps();
+        let (loss, mut random) = (self.loss_of(recipe, done), RandomState::new(recipe.sgd.seed));
         let shuffled = (recipe.labels == Labels::Shuffled)
             .then(|| self.with_shuffled_labels(&mut random))
             .transpose()?;
@@ -88,37 +98,28 @@ impl Exercise<'_> {
             held_out: self.problem.held_out.clone(),
         };
 
-        let mut setup = Setup {
+        // The start is drawn even if it is not used, because the orders come after it.
+        let start = starting_model(recipe, &problem, &mut random);
+        let setup = Setup {
+            start: earlier.model.clone().unwrap_or(start),
+            orders: Box::new(self.orders(recipe, random).skip(done)),
             divergence: f64::INFINITY,
             rescores_model: false,
-            ..Setup::new(&recipe.sgd, &problem)
+            progress: &|_| {},
         };
-        if recipe.starts_at_random() {
-            let draws = random.standard_normal(setup.start.weights.len());
-            setup
-                .start
-                .weights
-                .iter_mut()
-                .zip(draws)
-                .for_each(|(w, draw)| *w = recipe.start_deviation * draw);
-        }
-        if recipe.zeroes_bias {
-            setup.start.bias.fill(0.0);
-        }
-        setup.orders = self.orders(recipe, random);
+        let trained = recipe.after(done).sgd.train_from(&problem, setup)?;
 
-        let mut history = recipe.sgd.train_from(&problem, setup)?.curve.history();
+        let mut later = trained.curve.history();
         let (log, batches) = (loss.into_log(), self.walked(recipe).div_ceil(recipe.sgd.batch_size));
-        for (epoch, losses) in (1..=history.steps()).zip(log.chunks(batches)) {
-            let penalty =
-                history.get(Key::C)[epoch - 1].1 - history.get(Key::TRAIN_LOSS)[epoch - 1].1;
-            history.push(
+        for (point, losses) in trained.curve.points.iter().zip(log.chunks(batches)) {
+            let penalty = point.figures.objective - point.figures.train_loss;
+            later.push(
                 RUNNING_MEAN,
-                epoch,
+                point.step,
                 losses.iter().sum::<f64>() / batches as f64 + penalty,
             );
         }
-        Ok(history)
+        Ok(Replay { history: joined(&earlier.history, &later).into(), model: trained.model })
     }
 
     /// How many samples an epoch walks through.
@@ -161,4 +162,30 @@ impl Exercise<'_> {
             None => Targets::Values(targets.map(|y| y.value()).collect()),
         })
     }
+}
+
+fn starting_model(recipe: Recipe, problem: &Problem, random: &mut RandomState) -> Model {
+    let mut model = problem.uniform_model(recipe.sgd.initial_weight);
+    if recipe.starts_at_random() {
+        let draws = random.standard_normal(model.weights.len());
+        model
+            .weights
+            .iter_mut()
+            .zip(draws)
+            .for_each(|(w, draw)| *w = recipe.start_deviation * draw);
+    }
+    if recipe.zeroes_bias {
+        model.bias.fill(0.0);
+    }
+    model
+}
+
+/// One history and then another, which counts its epochs from 1 again.
+fn joined(earlier: &History, later: &History) -> History {
+    let (mut whole, done) = (earlier.clone(), earlier.steps());
+    whole.diverged_at = later.diverged_at.map(|epoch| done + epoch);
+    for (&key, points) in &later.series {
+        points.iter().for_each(|&(epoch, value)| whole.push(key, done + epoch, value));
+    }
+    whole
 }

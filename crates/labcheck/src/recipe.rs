@@ -84,6 +84,16 @@ impl Recipe {
         self.scheduled(epochs, self.annealing(), self.shuffles())
     }
 
+    /// What is left of it after so many epochs.
+    pub fn after(mut self, epochs: usize) -> Self {
+        for _ in 0..epochs {
+            self.sgd.lr *= self.annealing();
+        }
+        // Annealing may have worn the rate down to 0, which no run may start with.
+        self.sgd.lr = self.sgd.lr.abs().max(f64::MIN_POSITIVE).copysign(self.sgd.lr);
+        self.lasting(self.sgd.schedule.steps() - epochs)
+    }
+
     pub fn lr_per_sample(self) -> f64 {
         self.sgd.lr / self.sgd.batch_size as f64
     }
