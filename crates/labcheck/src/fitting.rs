@@ -11,9 +11,10 @@ use crate::search::{Candidate, Finding, MANY_SEEDS, rank};
 
 /// A fit below this is not worth improving.
 const GOOD: f64 = 0.8;
-/// Two seeds settle most files. More are run only between these misfits, where they may change the answer.
+/// Two seeds settle most files, and four most of the rest.
 const FIRST_SEEDS: u32 = 2;
 const MORE_SEEDS: u32 = 4;
+/// Between these misfits, more seeds may change the answer.
 const OPEN: std::ops::Range<f64> = 0.7..FAR;
 /// The batch size still decides the last batch, and at a high rate the first steps. So other sizes
 /// are tried in turn, and so are small random starting weights.

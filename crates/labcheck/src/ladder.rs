@@ -1,4 +1,4 @@
-//! Fitting the settings.
+//! The search for settings.
 //!
 //! A stable curve depends on the rate and the batch size almost only through their ratio. So we replay
 //! a ladder of ratios and annealing rates at one batch size, and interpolate between its rungs. Only
@@ -11,6 +11,7 @@ use linmodels::Error;
 
 use crate::conventions::Translation;
 use crate::gap::{Goal, Levels};
+use crate::observed::probe_epochs;
 use crate::recipe::Recipe;
 use crate::replays::Replays;
 
@@ -97,7 +98,9 @@ impl<'a> Ladder<'a> {
 
     /// Where the first epochs say that a search should start, and with which reading, the best first.
     pub fn starts(&self, file: &[Translation]) -> Result<Vec<(Place, Translation)>, Error> {
-        let short = Self::new(self.replays, self.handout, self.epochs.min(FIRST_EPOCHS));
+        // A file may have a point only for every tenth epoch.
+        let epochs = FIRST_EPOCHS.max(probe_epochs(&file[0].curves)).min(self.epochs);
+        let short = Self::new(self.replays, self.handout, epochs);
         let mut starts = promising(short.scan(file)?);
         for Start { gap, place, reading } in &mut starts {
             *place = short.search(std::slice::from_ref(reading), place.snapped(), None)?;

@@ -68,6 +68,12 @@ impl Observed {
     }
 }
 
+/// The epochs up to a file's second point, which show whether a recipe is worth replaying in full.
+pub fn probe_epochs(curves: &[Observed]) -> usize {
+    let seconds = curves.iter().filter_map(|curve| curve.readings.iter().take(2).next_back());
+    seconds.map(|reading| reading.epoch).min().unwrap_or(1)
+}
+
 /// The values themselves show how they were rounded, however they were then printed. It may be to
 /// decimals or to significant digits, and the coarser reading is the safe one.
 fn with_resolution(points: &[(usize, f64)]) -> Vec<Reading> {

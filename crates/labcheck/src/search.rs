@@ -9,12 +9,10 @@ use crate::edits::{Habit, Mistake, with_habits};
 use crate::fit::Fit;
 use crate::gap::Levels;
 use crate::levels::{furthest, level_at, level_of};
-use crate::observed::Observed;
+use crate::observed::{Observed, probe_epochs};
 use crate::recipe::Recipe;
 use crate::replays::Replays;
 
-/// Epochs that show whether a recipe is worth replaying in full.
-const PROBE: usize = 2;
 /// Epochs that are enough to rule out most recipes.
 const BEGINNING: usize = 5;
 /// A few seeds settle a clear case: a misfit below the first number, or above the second.
@@ -91,19 +89,11 @@ impl Search<'_> {
         Translation::all(&self.curves, recipe, self.start, &self.replays.exercise)
     }
 
-    /// The epochs up to the file's second point.
-    fn probe_epochs(&self) -> usize {
-        let second = |curve: &Observed| {
-            curve.readings.iter().take(PROBE).next_back().map(|reading| reading.epoch)
-        };
-        self.curves.iter().filter_map(second).min().unwrap_or(self.epochs)
-    }
-
     /// The candidate's replay with its own seed, if the file matches it point for point.
     pub fn exactly(&self, candidate: &Candidate) -> Result<Option<Finding>, Error> {
         let mut readings = self.translations(candidate.recipe);
         let mut family = Vec::new();
-        for epochs in [self.probe_epochs(), self.epochs] {
+        for epochs in [probe_epochs(&self.curves), self.epochs] {
             if readings.is_empty() {
                 return Ok(None);
             }
@@ -136,7 +126,7 @@ impl Search<'_> {
     /// Whether the first points of one replay are anywhere near the file's. A wild run spikes, so the
     /// nearer point counts; a run that blows up is compared by how fast it does. `room` scales the limits.
     pub fn is_worth_replaying(&self, recipe: Recipe, room: f64) -> Result<bool, Error> {
-        let epochs = self.probe_epochs();
+        let epochs = probe_epochs(&self.curves);
         let replay = self.replays.of(recipe, epochs)?;
         let is_near = |curve: &Observed| {
             let is_near_at = |reading| {

@@ -102,6 +102,17 @@ fn a_verdict_says_what_the_curve_shows() {
             "{found:?}"
         );
 
+        // Some save a point only now and then.
+        let mut history = student(&train, &test, 0.05, 0.97, state);
+        history.series.values_mut().for_each(|points| points.retain(|point| point.0 % 6 == 0));
+        let sparse =
+            Submission { history, stated: None, may_start_untrained: false, unread: vec![] };
+        let found = checker.judge(&sparse).unwrap().settings.unwrap().sgd;
+        assert!(
+            (found.lr / found.batch_size as f64 / (0.05 / 25.0) - 1.0).abs() < 0.3,
+            "{found:?}"
+        );
+
         // At a low rate seeds hardly differ, so any error in moving between settings shows.
         for lr in [0.0004, 0.0011, 0.0023] {
             let slow = judge(lr, 0.92, state, None);
