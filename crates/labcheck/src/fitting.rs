@@ -1,5 +1,7 @@
 //! Right code at settings that nobody stated: the ladder finds them, and replays confirm them.
 
+use std::ops::Range;
+
 use linmodels::{Error, Key};
 
 use crate::case::{Case, FAR, HOPELESS, UNSTABLE};
@@ -15,12 +17,15 @@ const GOOD: f64 = 0.8;
 const FIRST_SEEDS: u32 = 2;
 const MORE_SEEDS: u32 = 4;
 /// Between these misfits, more seeds may change the answer.
-const OPEN: std::ops::Range<f64> = 0.7..FAR;
+const OPEN: Range<f64> = 0.7..FAR;
+/// Between these misfits, the search may have begun with the wrong reading. Below them a variant
+/// is the likelier cure. Above them, the other starts are hopeless too, since the likeliest comes first.
+const ASTRAY: Range<f64> = 3.0..HOPELESS;
 /// The batch size still decides the last batch, and at a high rate the first steps. So other sizes
 /// are tried in turn, and so are small random starting weights.
 const PLAIN: Variant = Variant { batch_size: 32, start_deviation: 0.0, reach: f64::INFINITY };
 const VARIANTS: [Variant; 4] = [
-    Variant { start_deviation: 0.01, reach: HOPELESS, ..PLAIN },
+    Variant { start_deviation: 0.01, reach: 8.0, ..PLAIN },
     Variant { batch_size: 128, reach: 6.0, ..PLAIN },
     Variant { batch_size: 64, reach: FAR, ..PLAIN },
     Variant { batch_size: 256, reach: FAR, ..PLAIN },
@@ -46,8 +51,7 @@ impl Case<'_> {
             if OPEN.contains(&finding.fit.misfit()) {
                 finding = self.fit_near(&ladder, place, PLAIN, MORE_SEEDS)?;
             }
-            // The likeliest start comes first, so if it is hopeless, so are the others.
-            let is_decided = finding.fit.holds() || finding.fit.misfit() > HOPELESS;
+            let is_decided = !ASTRAY.contains(&finding.fit.misfit());
             found.push((finding, place));
             if is_decided {
                 break;

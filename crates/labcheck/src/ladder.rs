@@ -29,7 +29,7 @@ const FIRST_EPOCHS: usize = 5;
 const STARTS: usize = 2;
 const RIVAL: f64 = 1.5;
 /// How much larger their gaps may be after that search, if they are to be followed to the last epoch.
-const CLOSE_RIVAL: f64 = 0.7;
+const CLOSE_RIVAL: f64 = 0.3;
 
 /// A place on the ladder: doublings of the handout's ratio, and a place among [`ANNEALINGS`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,7 +103,8 @@ impl<'a> Ladder<'a> {
         let short = Self::new(self.replays, self.handout, epochs);
         let mut starts = promising(short.scan(file)?);
         for Start { gap, place, reading } in &mut starts {
-            *place = short.search(std::slice::from_ref(reading), place.snapped(), None)?;
+            // Between two annealing rates, the first steps need the rungs of those two only.
+            *place = short.search(std::slice::from_ref(reading), place.moved((0.0, -0.2)), None)?;
             *gap = short.goal(reading).gap(&short.levels(*place)?);
         }
         starts.sort_by(|a, b| a.gap.total_cmp(&b.gap));
