@@ -13,7 +13,7 @@ pub(crate) fn verdict(file: &str, settings: &str, judgement: &Judgement) -> Figu
     figure.legend.push((Pen::Solid(BLUE), "yours".into()));
     figure.legend.push(match judgement.right.len() {
         1 => (Pen::Dashed(ORANGE), "ours".into()),
-        _ => (Pen::Band(INK), "right runs, over several seeds".into()),
+        seeds => (Pen::Band(INK), format!("the range of {seeds} right runs")),
     });
     let mistakes = judgement.mistakes.iter().map(|mistake| mistake.name).join(" and ");
     figure.legend.extend(
