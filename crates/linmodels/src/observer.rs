@@ -77,7 +77,8 @@ impl<X: Features> Observer<'_, '_, '_, X> {
         let features: Vec<X> =
             problem.sets().map(|(_, set)| X::new(set, &problem.scaling)).collect();
         let mut w = features[0].parameters(&setup.start.weights, &setup.start.bias, problem.bias);
-        let starting_loss = || assess(&features[0], problem.train, &[&w], problem)[0].loss;
+        let starting_loss =
+            || assess(&features[0], problem.train, std::slice::from_ref(&w), problem)[0].loss;
         let ceiling = Ceiling::new(starting_loss, setup.divergence);
         let shared = Shared {
             sgd,
@@ -220,9 +221,11 @@ impl<X: Features> Shared<'_, X> {
     fn measure(&self, copies: &[(usize, Parameters<X>)]) {
         let (problem, start) = (self.problem, Instant::now());
         let models: Vec<_> = copies.iter().map(|(_, w)| w).collect();
+        let groups = models.chunks((GROUP / problem.outputs()).max(1));
+        let stacks: Vec<_> = groups.map(|group| self.features[0].stack(group)).collect();
         let mut sets = vec![Vec::new(); copies.len()];
         for ((set, samples), x) in problem.sets().zip(&self.features) {
-            for (sets, quality) in sets.iter_mut().zip(assess(x, samples, &models, problem)) {
+            for (sets, quality) in sets.iter_mut().zip(assess(x, samples, &stacks, problem)) {
                 sets.push((set, quality));
             }
         }
@@ -241,20 +244,20 @@ impl<X: Features> Shared<'_, X> {
     }
 }
 
-/// How good each of `models` is on `samples`, whose features are `x`. They share one pass over them.
+/// How good each model in `stacks` is on `samples`, whose features are `x`. They share one pass over them.
 fn assess<X: Features>(
     x: &X,
     samples: &Samples,
-    models: &[&Parameters<X>],
+    stacks: &[Parameters<X>],
     problem: &Problem,
 ) -> Vec<Quality> {
     let outputs = problem.outputs();
-    let stacks: Vec<_> = models.chunks((GROUP / outputs).max(1)).map(|few| x.stack(few)).collect();
+    let models = stacks.iter().map(|stack| stack.bias.len() / outputs).sum();
     let totals_of = |(stacked, z): &mut (Scores, Scores), chunk: Batch| {
-        let mut totals = Vec::with_capacity(models.len());
+        let mut totals = Vec::with_capacity(models);
         z.resize(chunk, outputs);
         z.set_targets(samples.targets(), chunk);
-        for stack in &stacks {
+        for stack in stacks {
             x.scores(chunk, stack, stacked);
             for first in (0..stacked.outputs()).step_by(outputs) {
                 z.copy_outputs(stacked, first);
@@ -276,7 +279,7 @@ fn assess<X: Features>(
         let correct = parts.iter().map(|part| part[model].0).sum();
         problem.quality(samples, correct, parts.iter().map(|part| part[model].1).sum())
     };
-    (0..models.len()).map(quality).collect()
+    (0..models).map(quality).collect()
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -41,6 +41,9 @@ pub(crate) trait Features: Sized + Send + Sync + 'static {
 
     /// One model with the outputs of all these, so that each sample is read once for all of them.
     fn stack(&self, models: &[&Parameters<Self>]) -> Parameters<Self> {
+        if let [only] = *models {
+            return only.clone();
+        }
         let parts: Vec<_> = models.iter().map(|w| self.export(&w.weights)).collect();
         let (outputs, columns) = parts[0].shape();
         let weight = |k: usize, j: usize| parts[k / outputs][(k % outputs, j)];
