@@ -7,7 +7,7 @@ use linmodels::{History, Key, Measure};
 use crate::averages::{mean, median};
 use crate::conventions::Translation;
 use crate::exercise::Exercise;
-use crate::levels::{grain, level, level_of};
+use crate::levels::{grain, level, level_of, set_size};
 use crate::observed::{Observed, Reading};
 
 /// The gap to a run that has overflowed.
@@ -103,7 +103,7 @@ impl Levels {
         let sizes = self.0.get(&key).into_iter().flatten().map(|level| level.abs());
         let size = mean(sizes.filter(|size| size.is_finite()));
         if key.1 == Measure::Accuracy {
-            DOUBT_OF_COUNT * (size / exercise.set_of(key).targets().len() as f64).sqrt()
+            DOUBT_OF_COUNT * (size / set_size(key, exercise)).sqrt()
         } else {
             DOUBT_OF_LOSS * size
         }

@@ -76,7 +76,8 @@ pub fn grain(curve: &Observed, reading: &Reading, exercise: &Exercise) -> f64 {
         }
 }
 
-fn set_size(key: Key, exercise: &Exercise) -> f64 {
+/// How many samples a curve is measured on.
+pub fn set_size(key: Key, exercise: &Exercise) -> f64 {
     exercise.set_of(key).targets().len() as f64
 }
 
