@@ -3,10 +3,11 @@
 use std::sync::{Arc, Mutex};
 
 use linmodels::{
-    Error, Guarded, History, Key, Logged, Loss, Measure, Model, Orders, Penalty, Problem,
+    Curve, Error, Guarded, History, Key, Logged, Loss, Measure, Model, Orders, Penalty, Problem,
     RandomState, Reduction, Samples, Scaling, Set, Setup, Targets,
 };
 
+use crate::averages::mean;
 use crate::formula::{Formula, Mistaken};
 use crate::recipe::{Labels, Pixels, Recipe};
 
@@ -109,16 +110,8 @@ impl Exercise<'_> {
         };
         let trained = recipe.after(done).sgd.train_from(&problem, setup)?;
 
-        let mut later = trained.curve.history();
-        let (log, batches) = (loss.into_log(), self.walked(recipe).div_ceil(recipe.sgd.batch_size));
-        for (point, losses) in trained.curve.points.iter().zip(log.chunks(batches)) {
-            let penalty = point.figures.objective - point.figures.train_loss;
-            later.push(
-                RUNNING_MEAN,
-                point.step,
-                losses.iter().sum::<f64>() / batches as f64 + penalty,
-            );
-        }
+        let batches = self.walked(recipe).div_ceil(recipe.sgd.batch_size);
+        let later = with_running_mean(&trained.curve, &loss.into_log(), batches);
         Ok(Replay { history: joined(&earlier.history, &later).into(), model: trained.model })
     }
 
@@ -178,6 +171,16 @@ fn starting_model(recipe: Recipe, problem: &Problem, random: &mut RandomState) -
         model.bias.fill(0.0);
     }
     model
+}
+
+/// The curves, and C as the mean of each epoch's entries in the `log` of batch losses.
+fn with_running_mean(curve: &Curve, log: &[f64], batches: usize) -> History {
+    let mut history = curve.history();
+    for (point, losses) in curve.points.iter().zip(log.chunks(batches)) {
+        let penalty = point.figures.objective - point.figures.train_loss;
+        history.push(RUNNING_MEAN, point.step, mean(losses.iter().copied()) + penalty);
+    }
+    history
 }
 
 /// One history and then another, which counts its epochs from 1 again.
