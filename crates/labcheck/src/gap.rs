@@ -14,6 +14,10 @@ use crate::observed::{Observed, Reading};
 const OVERFLOWED: f64 = 1e3;
 /// A habit must explain this much, in the logarithm of the gaps, to be assumed.
 const HABIT_COST: f64 = 0.1;
+/// Steps that are too short and steps that are too long both leave C high, but only long ones make it
+/// zigzag. So it counts against a curve if the file's C rises more than twice as much, at this weight.
+const MORE_RISE: f64 = 2.0;
+const RISE_COST: f64 = 0.5;
 /// An interpolated change of ln C is wrong by about this share of itself.
 const DOUBT_OF_LOSS: f64 = 0.05;
 /// Samples change sides at random, so an interpolated change of n errors is wrong by this times √n.
@@ -50,7 +54,7 @@ impl Goal {
         Self { habits: file.habits.len(), curves: curves.map(points).collect() }
     }
 
-    /// The sum of the logarithms of the mean gaps in A and in C.
+    /// The sum of the logarithms of the mean gaps in A and in C, and a cost if C is too smooth.
     pub fn gap(&self, levels: &Levels) -> f64 {
         let mut total = HABIT_COST * self.habits as f64;
         for (key, points) in &self.curves {
@@ -62,9 +66,22 @@ impl Goal {
             // The root keeps spikes from ruling the mean.
             let root = mean(points.iter().map(|point| gap(point).sqrt()));
             total += 2.0 * root.max(f64::MIN_POSITIVE).ln();
+            if key.1 != Measure::Accuracy {
+                let theirs = rise(points, |point| point.level);
+                let excess = theirs / rise(points, |point| ours[point.epoch - 1]) / MORE_RISE;
+                if excess > 1.0 {
+                    total += RISE_COST * excess.min(OVERFLOWED).ln();
+                }
+            }
         }
         total
     }
+}
+
+/// How much a level rises from one point to the next, on average. A fall counts as nothing.
+fn rise(points: &[Point], level: impl Fn(&Point) -> f64) -> f64 {
+    let step = |[before, after]: &[Point; 2]| (level(after) - level(before)).max(0.0) + after.grain;
+    mean(points.array_windows().map(step))
 }
 
 impl Levels {
@@ -119,4 +136,13 @@ impl Levels {
         }
         moved
     }
+}
+
+#[test]
+fn of_two_curves_that_are_equally_far_a_zigzag_is_nearer_to_another() {
+    let point = |(index, level)| Point { epoch: index + 1, level, grain: 1e-3 };
+    let points = [0.1, -0.1, 0.1, -0.1].into_iter().enumerate().map(point).collect();
+    let goal = Goal { habits: 0, curves: vec![(Key::C, points)] };
+    let gap = |levels: [f64; 4]| goal.gap(&Levels([(Key::C, levels.into())].into()));
+    assert!(gap([0.2, -0.2, 0.2, -0.2]) + 1.0 < gap([0.0; 4]));
 }
