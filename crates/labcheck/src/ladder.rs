@@ -23,6 +23,8 @@ const DOUBLINGS: (f64, f64) = (-10.0, 10.0);
 /// A search halves its step from 1/8 to 1/512 of a rung. A longer step would run rungs that are
 /// seldom needed, and a smooth curve shows its ratio to a few parts in a thousand.
 const HALVINGS: RangeInclusive<i32> = 3..=9;
+/// How far the ladder is extrapolated before another rung is run: just over a search's first step.
+const OVERHANG: f64 = 0.15;
 /// Epochs that show roughly what the settings are.
 const FIRST_EPOCHS: usize = 5;
 /// The most readings that get a search of their own, and how much larger their first gaps may be.
@@ -50,14 +52,16 @@ impl Place {
         Self((self.0 + across).clamp(DOUBLINGS.0, DOUBLINGS.1), (self.1 + down).clamp(0.0, last))
     }
 
-    /// The rungs around it, each with its weight.
-    fn corners(self) -> Vec<(Self, f64)> {
-        let ends =
-            |at: f64| [(at.floor(), 1.0 - (at - at.floor())), (at.floor() + 1.0, at - at.floor())];
-        let all = ends(self.0)
+    /// The rungs around `near`, each with its weight at this place.
+    fn corners(self, near: Self) -> Vec<(Self, f64)> {
+        let ends = |at: f64, near: f64| {
+            let below = near.floor();
+            [(below, 1.0 - (at - below)), (below + 1.0, at - below)]
+        };
+        let all = ends(self.0, near.0)
             .into_iter()
-            .flat_map(|x| ends(self.1).map(|y| (Self(x.0, y.0), x.1 * y.1)));
-        all.filter(|corner| corner.1 > 0.0).collect()
+            .flat_map(|x| ends(self.1, near.1).map(|y| (Self(x.0, y.0), x.1 * y.1)));
+        all.filter(|corner| corner.1 != 0.0).collect()
     }
 }
 
@@ -184,18 +188,31 @@ impl<'a> Ladder<'a> {
     pub fn levels(&self, place: Place) -> Result<Levels, Error> {
         self.prepare(&[place])?;
         let (rungs, mut levels) = (self.rungs.borrow(), Levels::default());
-        for (corner, weight) in place.corners() {
+        for (corner, weight) in self.corners(place) {
             let rung = rungs.iter().find(|rung| rung.0 == corner).expect("it has been run");
             levels = levels.plus(weight, &rung.1);
         }
         Ok(levels)
     }
 
+    /// The rungs that give the curves at a place. Just outside those that have been run, they still do.
+    fn corners(&self, place: Place) -> Vec<(Place, f64)> {
+        let steps = [0.0, -OVERHANG, OVERHANG];
+        let nearby = steps.into_iter().flat_map(|x| steps.map(|y| place.moved((x, y))));
+        let mut choices = nearby.map(|near| place.corners(near));
+        let known = choices.find(|corners| corners.iter().all(|corner| self.has(corner.0)));
+        known.unwrap_or_else(|| place.corners(place))
+    }
+
+    fn has(&self, place: Place) -> bool {
+        self.rungs.borrow().iter().any(|rung| rung.0 == place)
+    }
+
     /// Runs the missing rungs around these places side by side.
     fn prepare(&self, places: &[Place]) -> Result<(), Error> {
-        let (mut rungs, mut missing) = (self.rungs.borrow_mut(), Vec::new());
-        for (corner, _) in places.iter().flat_map(|place| place.corners()) {
-            if !missing.contains(&corner) && rungs.iter().all(|rung| rung.0 != corner) {
+        let mut missing = Vec::new();
+        for (corner, _) in places.iter().flat_map(|&place| self.corners(place)) {
+            if !missing.contains(&corner) && !self.has(corner) {
                 missing.push(corner);
             }
         }
@@ -203,7 +220,7 @@ impl<'a> Ladder<'a> {
         let recipe = |&place| Recipe { drops_last_batch: true, ..self.recipe(place, BATCH_SIZE) };
         let recipes: Vec<_> = missing.iter().map(recipe).collect();
         for (place, run) in missing.into_iter().zip(self.replays.of_each(&recipes, self.epochs)?) {
-            rungs.push((place, Levels::of(&run, self.epochs)));
+            self.rungs.borrow_mut().push((place, Levels::of(&run, self.epochs)));
         }
         Ok(())
     }
@@ -227,4 +244,14 @@ fn promising(mut starts: Vec<Start>) -> Vec<Start> {
         starts.push(plain);
     }
     starts
+}
+
+#[test]
+fn the_rungs_give_a_plane_exactly_between_them_and_beyond() {
+    let height = |Place(x, y): Place| 3.0 * x - 2.0 * y + 1.0;
+    for place in [Place(-0.25, 1.5), Place(0.1, 2.1), Place(-1.0, 0.9), Place(0.0, 2.0)] {
+        let corners = place.corners(Place(-0.1, 1.9));
+        let total: f64 = corners.iter().map(|&(corner, weight)| weight * height(corner)).sum();
+        assert!((total - height(place)).abs() < 1e-12, "{place:?}");
+    }
 }
