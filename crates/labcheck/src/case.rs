@@ -5,7 +5,7 @@ use linmodels::{Error, Key};
 use crate::averages::{mean, median};
 use crate::conventions::{LEARNED, Translation};
 use crate::recipe::Recipe;
-use crate::search::{Candidate, Finding, Search, rank};
+use crate::search::{BEGINNING, Candidate, Finding, Search, rank};
 use crate::symptoms::{self, Symptom};
 
 /// Beyond this misfit, no habit or batch size will close the gap.
@@ -21,6 +21,9 @@ pub const TIGHT_ROOM: f64 = 0.2;
 /// Random starting weights and free settings together cover many wrong curves. Nearly all the right
 /// ones are within this misfit.
 const WITH_RANDOM_START: f64 = 0.7;
+/// Epochs in which most wrong turns of a search show. Only what fits them is followed to the end.
+const EARLY: usize = 10;
+
 pub struct Case<'a> {
     pub search: Search<'a>,
     /// The stated settings, or else those of the handout's runs.
@@ -29,9 +32,20 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
+    /// The case of the file's early epochs, or of all if it is short.
+    pub fn early(&self) -> Self {
+        Self { search: self.search.first(EARLY), recipes: self.recipes.clone(), ..*self }
+    }
+
     /// What one reading of the file shows by itself.
     pub fn symptoms(&self, file: &Translation) -> Vec<Symptom> {
         symptoms::of_curves(file, self.search.start, &self.search.replays.exercise)
+    }
+
+    /// Whether B is a mere copy of A. Such a file cannot pass, and fits some mistakes by accident.
+    pub fn copies_a_as_b(&self) -> bool {
+        self.symptoms(&self.search.translations(self.recipes[0])[0])
+            .contains(&Symptom::TEST_DIFFERS)
     }
 
     /// A right run that the file matches point for point.
@@ -89,7 +103,7 @@ impl Case<'_> {
     fn first_look(&self, recipe: Recipe) -> Result<Finding, Error> {
         let candidate = Candidate::right(recipe);
         if !self.is_stated {
-            let beginning = self.search.beginning().roughly(&candidate)?;
+            let beginning = self.search.first(BEGINNING).roughly(&candidate)?;
             if beginning.fit.misfit() > FAR {
                 return Ok(beginning);
             }
@@ -102,6 +116,11 @@ impl Case<'_> {
         let points =
             finding.family.iter().flat_map(|run| run.get(Key::C).iter().take(self.search.epochs));
         mean(points.map(|point| point.1)) < self.search.start
+    }
+
+    /// Whether these settings train steadily.
+    pub fn may_work(&self, finding: &Finding) -> bool {
+        self.is_stable(finding) && finding.fit.spreads_less_than(UNSTABLE)
     }
 
     /// Whether a fit at settings that nobody stated shows right code: it holds, and those settings work.

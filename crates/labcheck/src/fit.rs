@@ -167,6 +167,15 @@ impl Fit {
         self.curves.iter().map(|curve| curve.1).fold(0.0, f64::max)
     }
 
+    /// The misfit of the curves that settings are fitted to.
+    pub fn misfit_without_b(&self) -> f64 {
+        self.curves
+            .iter()
+            .filter(|curve| curve.0 != Key::B)
+            .map(|curve| curve.1)
+            .fold(0.0, f64::max)
+    }
+
     pub fn holds(&self) -> bool {
         self.misfit() <= 1.0
     }

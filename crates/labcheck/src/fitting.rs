@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use linmodels::{Error, Key};
+use linmodels::Error;
 
-use crate::case::{Case, FAR, HOPELESS, UNSTABLE};
+use crate::case::{Case, FAR, HOPELESS};
 use crate::fit::Fit;
 use crate::gap::Levels;
 use crate::ladder::{Anchor, Ladder, Place};
@@ -16,8 +16,9 @@ const GOOD: f64 = 0.8;
 /// Two seeds settle most files, and four most of the rest.
 const FIRST_SEEDS: u32 = 2;
 const MORE_SEEDS: u32 = 4;
-/// Between these misfits, more seeds may change the answer.
+/// Between these misfits, four seeds may change the answer of two, and many seeds that of four.
 const OPEN: Range<f64> = 0.7..FAR;
+const STILL_OPEN: Range<f64> = 0.9..1.5;
 /// Between these misfits, the search may have begun with the wrong reading. Below them a variant
 /// is the likelier cure. Above them, the other starts are hopeless too, since the likeliest comes first.
 const ASTRAY: Range<f64> = 3.0..HOPELESS;
@@ -40,44 +41,74 @@ struct Variant {
 }
 
 impl Case<'_> {
-    /// The best fit to right code at any settings.
+    /// The best fit to right code at any settings. One that is far off may be for the early epochs only.
     pub fn right_at_any_settings(&self) -> Result<Finding, Error> {
-        let search = &self.search;
-        let ladder = Ladder::new(search.replays, self.recipes[0], search.epochs);
+        let early = self.early();
+        let ladder = early.ladder();
+        let (plain, place) = early.first_fit(&ladder)?;
+        if early.search.epochs == self.search.epochs {
+            return self.improved(&ladder, place, plain);
+        }
+        if !early.is_promising(&ladder, place, &plain)? {
+            return Ok(plain);
+        }
+
+        let (ladder, mut readings) = (self.ladder(), self.search.translations(self.recipes[0]));
+        readings.retain(|reading| reading.habits == plain.translation.habits);
+        let place = ladder.search(&readings, place, None)?;
+        self.improved(&ladder, place, self.fit_near(&ladder, place, PLAIN, FIRST_SEEDS)?)
+    }
+
+    fn ladder(&self) -> Ladder<'_> {
+        Ladder::new(self.search.replays, self.recipes[0], self.search.epochs)
+    }
+
+    /// The best fit that few seeds give from the likeliest starts, and its place.
+    fn first_fit(&self, ladder: &Ladder) -> Result<(Finding, Place), Error> {
         let mut found = Vec::new();
-        for (start, reading) in ladder.starts(&search.translations(self.recipes[0]))? {
+        for (start, reading) in ladder.starts(&self.search.translations(self.recipes[0]))? {
             let place = ladder.search(&[reading], start, None)?;
-            let mut finding = self.fit_near(&ladder, place, PLAIN, FIRST_SEEDS)?;
-            if OPEN.contains(&finding.fit.misfit()) {
-                finding = self.fit_near(&ladder, place, PLAIN, MORE_SEEDS)?;
-            }
+            let finding = self.fit_near(ladder, place, PLAIN, FIRST_SEEDS)?;
             let is_decided = !ASTRAY.contains(&finding.fit.misfit());
             found.push((finding, place));
             if is_decided {
                 break;
             }
         }
-        let (plain, place) = found
-            .into_iter()
-            .min_by(|(a, _), (b, _)| {
-                self.may_work(b).cmp(&self.may_work(a)).then(rank(&a.fit, &b.fit))
-            })
-            .expect("a file has its plain reading");
-        if self.may_work(&plain) { self.best_variant(&ladder, place, plain) } else { Ok(plain) }
+        let best = found.into_iter().min_by(|(a, _), (b, _)| {
+            self.may_work(b).cmp(&self.may_work(a)).then(rank(&a.fit, &b.fit))
+        });
+        Ok(best.expect("a file has its plain reading"))
     }
 
-    /// Whether these settings train steadily. If they do not, no variant will.
-    fn may_work(&self, finding: &Finding) -> bool {
-        self.is_stable(finding) && finding.fit.spreads_less_than(UNSTABLE)
+    /// Whether these settings, in some variant, come near enough to be followed to the last epoch.
+    fn is_promising(&self, ladder: &Ladder, place: Place, plain: &Finding) -> Result<bool, Error> {
+        if !self.is_stable(plain) {
+            return Ok(false);
+        }
+        let mut misfit = plain.fit.misfit_without_b();
+        for variant in VARIANTS {
+            if (ASTRAY.start..variant.reach).contains(&misfit) {
+                let other = self.fit_near(ladder, place, variant, FIRST_SEEDS)?;
+                misfit = misfit.min(other.fit.misfit_without_b());
+            }
+        }
+        Ok(misfit < ASTRAY.start)
     }
 
-    fn best_variant(
-        &self,
-        ladder: &Ladder,
-        place: Place,
-        plain: Finding,
-    ) -> Result<Finding, Error> {
-        let (mut best, mut chosen) = (plain, PLAIN);
+    /// The fit with the best variant, and with as many seeds as it takes.
+    fn improved(&self, ladder: &Ladder, place: Place, mut best: Finding) -> Result<Finding, Error> {
+        if self.copies_a_as_b() {
+            return Ok(best);
+        }
+        if OPEN.contains(&best.fit.misfit()) {
+            best = self.fit_near(ladder, place, PLAIN, MORE_SEEDS)?;
+        }
+        // If these settings do not train steadily, no variant will.
+        if !self.may_work(&best) {
+            return Ok(best);
+        }
+        let mut chosen = PLAIN;
         for variant in VARIANTS {
             if (GOOD..variant.reach).contains(&best.fit.misfit()) && !only_b_is_far(&best.fit) {
                 let other = self.fit_near(ladder, place, variant, FIRST_SEEDS)?;
@@ -86,8 +117,8 @@ impl Case<'_> {
                 }
             }
         }
-        for seeds in [MORE_SEEDS, MANY_SEEDS] {
-            if OPEN.contains(&best.fit.misfit()) {
+        for (seeds, open) in [(MORE_SEEDS, OPEN), (MANY_SEEDS, STILL_OPEN)] {
+            if open.contains(&best.fit.misfit()) {
                 best = self.fit_near(ladder, place, chosen, seeds)?;
             }
         }
@@ -128,5 +159,5 @@ impl Variant {
 
 /// B is not fitted, so that it stays evidence. Noisier runs would only hide its gap.
 fn only_b_is_far(fit: &Fit) -> bool {
-    fit.misfit() > FAR && fit.curves.iter().all(|&(key, misfit)| key == Key::B || misfit < GOOD)
+    fit.misfit() > FAR && fit.misfit_without_b() < GOOD
 }

@@ -5,7 +5,6 @@ use linmodels::Exact;
 use crate::case::{Case, TIGHT, UNSTABLE};
 use crate::observed::Observed;
 use crate::search::{Finding, MANY_SEEDS};
-use crate::symptoms::Symptom;
 
 /// The wider a family is, the more other bugs it takes in at its edge, and with each assumption.
 /// These are from the narrowest to the widest.
@@ -55,10 +54,6 @@ impl Case<'_> {
     fn has_evidence(&self, Finding { fit, candidate, translation, family, .. }: &Finding) -> bool {
         // An accusation never rests on a few seeds.
         if family.len() < MANY_SEEDS as usize {
-            return false;
-        }
-        // A B that is a copy of A fits some mistakes by accident.
-        if self.symptoms(translation).contains(&Symptom::TEST_DIFFERS) {
             return false;
         }
         // Right code with a column of ones penalises the bias, which then nearly vanishes.

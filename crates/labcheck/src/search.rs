@@ -14,7 +14,7 @@ use crate::recipe::Recipe;
 use crate::replays::Replays;
 
 /// Epochs that are enough to rule out most recipes.
-const BEGINNING: usize = 5;
+pub const BEGINNING: usize = 5;
 /// A few seeds settle a clear case: a misfit below the first number, or above the second.
 const FEW_SEEDS: u32 = 3;
 const CLEAR: (f64, f64) = (0.7, 4.0);
@@ -153,11 +153,11 @@ impl Search<'_> {
             || self.translations(recipe).iter().any(|reading| reading.curves.iter().all(is_near)))
     }
 
-    /// The same search on the first epochs alone, or on all if the file is short or skips some.
-    pub fn beginning(&self) -> Self {
-        let has_each = |curve: &Observed| curve.until(BEGINNING).len() == BEGINNING;
-        let can_cut = self.epochs >= 2 * BEGINNING && self.curves.iter().all(has_each);
-        let epochs = if can_cut { BEGINNING } else { self.epochs };
+    /// The same search on the first `epochs` alone, or on all if the file is short or skips some.
+    pub fn first(&self, epochs: usize) -> Self {
+        let has_each = |curve: &Observed| curve.until(epochs).len() == epochs;
+        let can_cut = self.epochs >= epochs + BEGINNING && self.curves.iter().all(has_each);
+        let epochs = if can_cut { epochs } else { self.epochs };
         let cut =
             |curve: &Observed| Observed { key: curve.key, readings: curve.until(epochs).to_vec() };
         Self { curves: self.curves.iter().map(cut).collect(), epochs, ..*self }

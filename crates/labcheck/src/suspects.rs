@@ -9,7 +9,7 @@ use crate::fit::Fit;
 use crate::gap::Levels;
 use crate::naming::{NEAR, Rivals};
 use crate::recipe::Recipe;
-use crate::search::{Candidate, Finding, MANY_SEEDS, rank};
+use crate::search::{BEGINNING, Candidate, Finding, MANY_SEEDS, rank};
 
 /// A match point for point says little unless other seeds are this many tolerances away.
 const TELLING: f64 = 3.0;
@@ -60,7 +60,23 @@ impl Case<'_> {
         wanted: impl Fn(&Mistake) -> bool,
         rivals: Rivals,
     ) -> Result<Suspects, Error> {
-        let mut findings = self.nearest(&self.mistaken(wanted))?;
+        if self.copies_a_as_b() {
+            return Ok(Suspects::default());
+        }
+        let candidates = self.mistaken(wanted);
+        // Most files that state nothing show no mistake, and their early epochs say so.
+        if !self.is_stated {
+            let early = self.early().among(&candidates, rivals)?;
+            if early.named.is_none() {
+                return Ok(early);
+            }
+        }
+        self.among(&candidates, rivals)
+    }
+
+    /// What these candidates make of the file, with a habit or a second mistake if need be.
+    fn among(&self, candidates: &[Candidate], rivals: Rivals) -> Result<Suspects, Error> {
+        let mut findings = self.nearest(candidates)?;
         if self.named(&findings, rivals).is_none() {
             let mut nearest: Vec<_> =
                 findings.iter().filter(|found| found.candidate.habits.is_empty()).collect();
@@ -136,7 +152,7 @@ impl Case<'_> {
     /// Without stated settings only a tight fit is named, and that shows from the start. So few
     /// candidates are replayed in full, and only the best gets many seeds.
     fn sifted(&self, candidates: Vec<&Candidate>) -> Result<Vec<Finding>, Error> {
-        let (search, beginning) = (&self.search, self.search.beginning());
+        let (search, beginning) = (&self.search, self.search.first(BEGINNING));
         let at_first = |candidate: &Candidate| {
             let is_near = search.is_worth_replaying(candidate.recipe, TIGHT_ROOM)?;
             Ok(if is_near { vec![beginning.roughly(candidate)?] } else { vec![] })
