@@ -107,9 +107,10 @@ fn never_learns(file: &Translation, start: f64) -> bool {
 }
 
 /// Where nothing fits, no habit has been shown. So the file is read as it stands, unless a habit
-/// makes some of its curves fit.
+/// makes some of its curves fit steady runs. Wild ones fit under any habit.
 fn plainest(case: &Case, nearest: &Finding) -> Translation {
-    if nearest.fit.curves.iter().any(|curve| curve.1 <= 1.0) && nearest.fit.misfit() < 10.0 {
+    let has_fitting_curve = nearest.fit.curves.iter().any(|curve| curve.1 <= 1.0);
+    if has_fitting_curve && nearest.fit.misfit() < 10.0 && case.may_work(nearest) {
         return nearest.translation.clone();
     }
     Translation { curves: case.search.curves.clone(), habits: vec![] }

@@ -24,3 +24,9 @@ fn curves_as_students_make_them() {
     );
     lab.assert_check("trained-on-test.csv", "", "pass=false symptoms=test-differs");
 }
+
+#[test]
+fn accuracies_at_chance_are_not_taken_for_error_rates() {
+    let expected = "pass=false train_accuracy=0.1479 symptoms=chance";
+    lab().assert_check("guessing.csv", "--train-size 10000", expected);
+}
