@@ -96,10 +96,7 @@ impl<'a> Checker<'a> {
         let fitted = if is_worth_fitting { case.right_at_any_settings()? } else { right.clone() };
         let is_other_settings = case.shows_right_code(&fitted) && may_work(&fitted.translation);
         if is_other_settings && !case.is_stated {
-            return Ok(Outcome {
-                not_ruled_out: case.like_settings(&fitted),
-                ..Outcome::new(Verdict::OtherSettings, fitted)
-            });
+            return Ok(other_settings(case, fitted));
         }
 
         // 5. One mistake or two, with another seed. If right code diverges too, nothing shows one.
@@ -150,7 +147,7 @@ impl<'a> Checker<'a> {
                 && !fitted.fit.is_smooth
                 && is_closer(&fitted, right.fit.cost)
             {
-                return Ok(Outcome::new(Verdict::OtherSettings, fitted));
+                return Ok(other_settings(case, fitted));
             }
         }
         Ok(Outcome {
@@ -191,6 +188,11 @@ impl<'a> Checker<'a> {
         curves.retain(|curve| !curve.readings.is_empty());
         curves
     }
+}
+
+fn other_settings(case: &Case, fitted: Finding) -> Outcome {
+    let not_ruled_out = case.hidden_behind(&fitted);
+    Outcome { not_ruled_out, ..Outcome::new(Verdict::OtherSettings, fitted) }
 }
 
 fn begins_at(curve: &Observed, value: f64, tolerance: f64) -> bool {

@@ -217,16 +217,19 @@ impl Case<'_> {
         Ok(hidden)
     }
 
-    /// The mistakes that amount to these fitted settings, if the student meant to follow the handout.
-    pub fn like_settings(&self, fitted: &Finding) -> Vec<&'static Mistake> {
+    /// The mistakes that could hide behind these fitted settings. Some amount to them, if the student
+    /// meant to follow the handout. A subtle one is made up for by slightly different settings.
+    pub fn hidden_behind(&self, fitted: &Finding) -> Vec<&'static Mistake> {
         let (found, exercise) = (fitted.candidate.recipe, &self.search.replays.exercise);
+        let is_subtle = |mistake: &Mistake| mistake.is_subtle && !mistake.is_like_settings;
         let mut mistakes = Vec::new();
-        for candidate in self.mistaken(|mistake| mistake.is_like_settings) {
+        for candidate in self.mistaken(|mistake| mistake.is_like_settings || is_subtle(mistake)) {
             let factor = exercise.effective_rate(candidate.recipe) / found.lr_per_sample();
             let is_near = (0.5..2.0).contains(&factor)
                 && (candidate.recipe.annealing() - found.annealing()).abs() < 0.02;
-            if is_near && !mistakes.contains(&candidate.mistakes[0]) {
-                mistakes.extend(candidate.mistakes);
+            let mistake = candidate.mistakes[0];
+            if (is_near || is_subtle(mistake)) && !mistakes.contains(&mistake) {
+                mistakes.push(mistake);
             }
         }
         mistakes

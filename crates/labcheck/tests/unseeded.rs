@@ -84,11 +84,13 @@ fn a_verdict_says_what_the_curve_shows() {
     };
     let handout = Settings { sgd: Sgd::new(0.02, 0.9, 25, 15), l2: 0.0 };
     let checker = Checker::new(exercise, vec![handout]).unwrap();
-    let judge = |lr, annealing, state, stated| -> Judgement {
-        let history = student(&train, &test, lr, annealing, state);
+    let judge_file = |history, stated| -> Judgement {
         checker
             .judge(&Submission { history, stated, may_start_untrained: false, unread: vec![] })
             .unwrap()
+    };
+    let judge = |lr, annealing, state, stated| {
+        judge_file(student(&train, &test, lr, annealing, state), stated)
     };
 
     for state in 1..4 {
@@ -101,13 +103,17 @@ fn a_verdict_says_what_the_curve_shows() {
             (found.lr / found.batch_size as f64 / (0.007 / 25.0) - 1.0).abs() < 0.1,
             "{found:?}"
         );
+        assert!(own.not_ruled_out.iter().map(|mistake| mistake.name).eq(["no-bias", "no-shuffle"]));
+
+        // The early epochs are searched first, but the late ones count too.
+        let mut history = student(&train, &test, 0.007, 0.96, state);
+        history.series.get_mut(&Key::C).unwrap()[10..].iter_mut().for_each(|point| point.1 *= 1.2);
+        assert!(!judge_file(history, None).passes);
 
         // Some save a point only now and then.
         let mut history = student(&train, &test, 0.05, 0.97, state);
         history.series.values_mut().for_each(|points| points.retain(|point| point.0 % 6 == 0));
-        let sparse =
-            Submission { history, stated: None, may_start_untrained: false, unread: vec![] };
-        let found = checker.judge(&sparse).unwrap().settings.unwrap().sgd;
+        let found = judge_file(history, None).settings.unwrap().sgd;
         assert!(
             (found.lr / found.batch_size as f64 / (0.05 / 25.0) - 1.0).abs() < 0.3,
             "{found:?}"
