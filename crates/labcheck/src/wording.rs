@@ -107,10 +107,11 @@ fn never_learns(file: &Translation, start: f64) -> bool {
 }
 
 /// Where nothing fits, no habit has been shown. So the file is read as it stands, unless a habit
-/// makes some of its curves fit steady runs. Wild ones fit under any habit.
+/// makes some of its curves fit closely. Wild runs, or the room for one shuffle, fit under any habit.
 fn plainest(case: &Case, nearest: &Finding) -> Translation {
-    let has_fitting_curve = nearest.fit.curves.iter().any(|curve| curve.1 <= 1.0);
-    if has_fitting_curve && nearest.fit.misfit() < 10.0 && case.may_work(nearest) {
+    let fit = &nearest.fit;
+    let fits_in_part = fit.curves.iter().any(|curve| curve.1 <= 1.0) && fit.misfit() < 10.0;
+    if fits_in_part && !fit.is_smooth && case.may_work(nearest) {
         return nearest.translation.clone();
     }
     Translation { curves: case.search.curves.clone(), habits: vec![] }
