@@ -53,8 +53,8 @@ pub struct Fit {
     pub cost: f64,
     /// Whether C is far smoother than the family's, as it is when all epochs share one order.
     pub is_smooth: bool,
-    /// Whether C zigzags far more than the family's, even if by too little to spoil the fit.
-    pub is_rough: bool,
+    /// How many times more C zigzags than the family's roughest run, or less than its smoothest.
+    pub roughness: f64,
     /// The family's usual spread in ln C, relative to ln C itself where that is above 5.
     pub loss_spread: f64,
     /// Its usual spread in accuracy.
@@ -130,9 +130,8 @@ impl Fit {
             if curve.is_accuracy() {
                 fit.accuracy_spread = median(points.iter().map(|point| point.noise));
             } else {
-                let roughness = roughness(points, |point| point.precision);
-                (fit.is_smooth, fit.is_rough) =
-                    (roughness < 1.0 / SMOOTHER, roughness > 2.0 * SMOOTHER);
+                fit.roughness = roughness(points, |point| point.precision);
+                fit.is_smooth = fit.roughness < 1.0 / SMOOTHER;
                 fit.loss_spread =
                     median(points.iter().map(|point| point.noise / (point.middle / 5.0).max(1.0)));
                 fit.losses = points.len();
@@ -178,6 +177,11 @@ impl Fit {
 
     pub fn holds(&self) -> bool {
         self.misfit() <= 1.0
+    }
+
+    /// Whether C zigzags far more than the family's, even if by too little to spoil the fit.
+    pub fn is_rough(&self) -> bool {
+        self.roughness > 2.0 * SMOOTHER
     }
 
     /// Whether it holds without the room that one shuffle is given.

@@ -22,20 +22,26 @@ const STILL_OPEN: Range<f64> = 0.9..1.5;
 /// Between these misfits, the search may have begun with the wrong reading. Below them a variant
 /// is the likelier cure. Above them, the other starts are hopeless too, since the likeliest comes first.
 const ASTRAY: Range<f64> = 3.0..HOPELESS;
-/// The batch size still decides the last batch, and at a high rate the first steps. So other sizes
-/// are tried in turn, and so are small random starting weights.
-const PLAIN: Variant = Variant { batch_size: 32, start_deviation: 0.0, reach: f64::INFINITY };
-const VARIANTS: [Variant; 4] = [
+const PLAIN: Variant =
+    Variant { batch_size: 32, start_deviation: 0.0, anneals: true, reach: f64::INFINITY };
+const VARIANTS: [Variant; 5] = [
+    // A noisy file is no nearer to another noisy run than to a calm one, so the ladder may anneal it.
+    Variant { anneals: false, reach: ASTRAY.start, ..PLAIN },
     Variant { start_deviation: 0.01, reach: 8.0, ..PLAIN },
+    // The batch size still decides the last batch, and at a high rate the first steps.
     Variant { batch_size: 128, reach: 6.0, ..PLAIN },
     Variant { batch_size: 64, reach: FAR, ..PLAIN },
     Variant { batch_size: 256, reach: FAR, ..PLAIN },
 ];
+/// A file must be this much rougher than its fit to suggest that it does not anneal.
+const NOISIER: f64 = 1.3;
 
+/// What is tried in turn if the settings that the ladder finds do not fit.
 #[derive(Clone, Copy)]
 struct Variant {
     batch_size: usize,
     start_deviation: f64,
+    anneals: bool,
     /// It is tried only if the best misfit so far is below this.
     reach: f64,
 }
@@ -110,7 +116,7 @@ impl Case<'_> {
         }
         let mut chosen = PLAIN;
         for variant in VARIANTS {
-            if (GOOD..variant.reach).contains(&best.fit.misfit()) && !only_b_is_far(&best.fit) {
+            if variant.may_improve(&best.fit) {
                 let other = self.fit_near(ladder, place, variant, FIRST_SEEDS)?;
                 if other.fit.misfit() < best.fit.misfit() {
                     (best, chosen) = (other, variant);
@@ -134,13 +140,14 @@ impl Case<'_> {
         variant: Variant,
         seeds: u32,
     ) -> Result<Finding, Error> {
+        let place = if variant.anneals { place } else { place.without_annealing() };
         let (search, snapped) = (&self.search, place.snapped());
         let recipe = variant.at(ladder, snapped).recipe;
         let family = search.family(recipe, seeds)?;
         let members: Vec<_> = family.iter().map(|run| Levels::of(run, search.epochs)).collect();
         let on_ladder = ladder.levels(snapped)?;
-        let anchor =
-            Anchor { place: snapped, correction: Levels::middle(&members).plus(-1.0, &on_ladder) };
+        let correction = Levels::middle(&members).plus(-1.0, &on_ladder);
+        let anchor = Anchor { place: snapped, correction, anneals: variant.anneals };
 
         let place = ladder.search(&search.translations(recipe), place, Some(&anchor))?;
         let shift = ladder.levels(place)?.plus(-1.0, &on_ladder);
@@ -155,9 +162,12 @@ impl Variant {
         let Self { batch_size, start_deviation, .. } = self;
         Candidate::right(Recipe { start_deviation, ..ladder.recipe(place, batch_size) })
     }
-}
 
-/// B is not fitted, so that it stays evidence. Noisier runs would only hide its gap.
-fn only_b_is_far(fit: &Fit) -> bool {
-    fit.misfit() > FAR && fit.misfit_without_b() < GOOD
+    fn may_improve(self, fit: &Fit) -> bool {
+        // B is not fitted, so that it stays evidence. Noisier runs would only hide its gap.
+        let only_b_is_far = fit.misfit() > FAR && fit.misfit_without_b() < GOOD;
+        (GOOD..self.reach).contains(&fit.misfit())
+            && !only_b_is_far
+            && (self.anneals || fit.roughness > NOISIER)
+    }
 }

@@ -43,8 +43,8 @@ impl Place {
         Self((2.0 * self.0).round() / 2.0, (2.0 * self.1).round() / 2.0)
     }
 
-    fn is_near(self, other: Self) -> bool {
-        (self.0 - other.0).abs() <= 0.6 && (self.1 - other.1).abs() <= 1.0
+    pub fn without_annealing(self) -> Self {
+        Self(self.0, 0.0)
     }
 
     fn moved(self, (across, down): (f64, f64)) -> Self {
@@ -69,6 +69,15 @@ impl Place {
 pub struct Anchor {
     pub place: Place,
     pub correction: Levels,
+    /// Whether a search may change the annealing rate.
+    pub anneals: bool,
+}
+
+impl Anchor {
+    fn holds_at(&self, place: Place) -> bool {
+        let down = if self.anneals { 1.0 } else { 0.0 };
+        (place.0 - self.place.0).abs() <= 0.6 && (place.1 - self.place.1).abs() <= down
+    }
 }
 
 /// Where a search may start, with one reading of the file.
@@ -168,7 +177,7 @@ impl<'a> Ladder<'a> {
                 let before = gap;
                 let mut neighbours: Vec<_> =
                     moves.as_flattened().iter().map(|&by| place.moved(by)).collect();
-                neighbours.retain(|place| anchor.is_none_or(|anchor| place.is_near(anchor.place)));
+                neighbours.retain(|&place| anchor.is_none_or(|anchor| anchor.holds_at(place)));
                 self.prepare(&neighbours)?;
                 for neighbour in neighbours {
                     let found = gap_at(neighbour)?;

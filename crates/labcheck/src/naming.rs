@@ -85,7 +85,7 @@ impl Case<'_> {
                 (true, false) => (WILD.0, TIGHT.1),
                 (true, true) => (f64::INFINITY, f64::INFINITY),
             };
-        !fit.is_rough && fit.spreads_less_than(widest) && WIDTHS.iter().any(is_allowed)
+        !fit.is_rough() && fit.spreads_less_than(widest) && WIDTHS.iter().any(is_allowed)
     }
 
     /// Whether another mistake explains the file about as well.

@@ -30,3 +30,9 @@ fn accuracies_at_chance_are_not_taken_for_error_rates() {
     let expected = "pass=false train_accuracy=0.1479 symptoms=chance";
     lab().assert_check("guessing.csv", "--train-size 10000", expected);
 }
+
+#[test]
+fn a_noisy_curve_is_not_annealed_to_make_it_fit() {
+    // lr 0.086 at batch 10, without annealing.
+    lab().assert_check("noisy.csv", "", "pass=true annealing=1.0 habits=summed-loss");
+}
