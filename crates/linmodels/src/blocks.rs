@@ -2,6 +2,7 @@
 
 use linkernels::{LANES, Lanes, vectorized};
 
+use crate::loss::Link;
 use crate::samples::Target;
 
 /// A gradient this small moves nothing, and would become a slow subnormal in float32.
@@ -20,6 +21,14 @@ pub struct Blocks {
 }
 
 impl Blocks {
+    /// A batch of one.
+    pub(crate) fn of_sample(z: &[f64], y: Target) -> Self {
+        let mut targets = Lanes::splat(f64::NAN);
+        targets.0[0] = y.0;
+        let lanes = z.iter().map(|&z| Lanes::splat(z)).collect();
+        Self { lanes, targets: vec![targets], outputs: z.len(), samples: 1 }
+    }
+
     /// The total over the samples of what `value` gives for a block's scores and targets.
     #[inline(always)]
     pub(crate) fn total(&self, value: impl Fn(&[Lanes], Lanes) -> Lanes) -> f64 {
@@ -49,6 +58,14 @@ impl Blocks {
                     z.iter_mut().for_each(|g| *g = g.zip(y, keep));
                 }
             },
+        );
+    }
+
+    /// Replaces the scores by what the link makes of them, and any padding by 0.
+    pub(crate) fn apply(&mut self, link: Link) {
+        self.replace(
+            #[inline(always)]
+            |z, _| link.apply(z),
         );
     }
 

@@ -21,6 +21,7 @@
 //! # Ok::<(), linmodels::Error>(())
 //! ```
 
+mod after_softmax;
 mod blocks;
 mod columns;
 mod curve;
@@ -44,6 +45,7 @@ mod scores;
 mod settings;
 mod sgd;
 
+pub use after_softmax::{AfterSoftmax, Derivative};
 pub use curve::{Curve, Figures, Point, Quality, Timing, Trained};
 pub use error::Error;
 pub use exact::{MAX_EXACT_PIXELS, STEPS_PER_SOLVE};

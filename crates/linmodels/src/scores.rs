@@ -66,10 +66,7 @@ impl Scores {
 
     /// Replaces the scores by what the link makes of them, and any padding by 0.
     pub fn apply(&mut self, link: Link) {
-        self.0.replace(
-            #[inline(always)]
-            |z, _| link.apply(z),
-        );
+        self.0.apply(link);
     }
 
     /// The total of one output over the samples, once scores have been replaced.
