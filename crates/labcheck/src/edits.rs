@@ -1,9 +1,9 @@
 //! The habits and the mistakes: each a name, an explanation, and a small edit to a recipe.
 
-use linmodels::{Exact, Link, Reduction, Scaling, Sgd, Task};
+use linmodels::{Derivative, Exact, Link, Reduction, Scaling, Sgd, Task};
 
 use crate::exercise::Exercise;
-use crate::formula::Formula;
+use crate::formula::{Formula, Mixup};
 use crate::recipe::{Labels, Pixels, Recipe};
 
 /// A harmless way in which right code differs from ours.
@@ -97,7 +97,7 @@ pub(crate) static MISTAKES: [Mistake; 12] = [
             check that the scores and the labels have the same shape, because broadcasting mixes them up too",
         edit: |r, _| {
             vec![
-                Recipe { formula: Formula::RandomTargets, ..r },
+                Recipe { formula: Formula::Targets(Mixup::Random), ..r },
                 Recipe { labels: Labels::Shuffled, ..r },
             ]
         },
@@ -197,7 +197,8 @@ impl Mistake {
         recipes.retain(|edited| *edited != recipe);
         if self.saturates && exercise.loss.exact() == Some(Exact::CrossEntropy) {
             let has_guard = |edited: &&Recipe| {
-                !edited.measures_formula || matches!(edited.formula, Formula::Shares(..))
+                !edited.measures_formula
+                    || matches!(edited.formula, Formula::Targets(Mixup::Shares(..)))
             };
             let guarded: Vec<_> = recipes
                 .iter()
@@ -216,18 +217,18 @@ fn wrong_targets(recipe: Recipe, exercise: &Exercise) -> Vec<Recipe> {
     }
     let (first, second) = exercise.labels;
     let (mut mixed_up, mut labels) =
-        (vec![Formula::Signs(0.0, 1.0)], vec![Formula::Signs(first, second)]);
+        (vec![Mixup::Signs(0.0, 1.0)], vec![Mixup::Signs(first, second)]);
     if exercise.loss.exact() != Some(Exact::LeastSquares) {
-        mixed_up.push(Formula::Shares(-1.0, 1.0));
-        labels.push(Formula::Shares(first, second));
+        mixed_up.push(Mixup::Shares(-1.0, 1.0));
+        labels.push(Mixup::Shares(first, second));
     }
-    labels.retain(|formula| {
-        !mixed_up.contains(formula)
-            && ![Formula::Signs(-1.0, 1.0), Formula::Shares(0.0, 1.0)].contains(formula)
+    labels.retain(|mixup| {
+        !mixed_up.contains(mixup)
+            && ![Mixup::Signs(-1.0, 1.0), Mixup::Shares(0.0, 1.0)].contains(mixup)
     });
-    let mut recipes = measured_both_ways(recipe, &mixed_up);
+    let mut recipes = measured_both_ways(recipe, mixed_up.into_iter().map(Formula::Targets));
     // Code that never turns the labels into targets has nothing else to measure C with.
-    for formula in labels {
+    for formula in labels.into_iter().map(Formula::Targets) {
         recipes.push(Recipe { formula, measures_formula: true, ..recipe });
     }
     recipes
@@ -237,13 +238,16 @@ fn softmax_twice(recipe: Recipe, exercise: &Exercise) -> Vec<Recipe> {
     if exercise.loss.link() != Link::Softmax {
         return Vec::new();
     }
-    measured_both_ways(recipe, &[Formula::SoftmaxTwice, Formula::SoftmaxTwiceByHand])
+    measured_both_ways(
+        recipe,
+        [Derivative::Chained, Derivative::Unchained].map(Formula::SoftmaxTwice),
+    )
 }
 
 /// A student may measure C by the wrong formula, or by the right one.
-fn measured_both_ways(recipe: Recipe, formulas: &[Formula]) -> Vec<Recipe> {
-    let both = |&formula: &Formula| {
+fn measured_both_ways(recipe: Recipe, formulas: impl IntoIterator<Item = Formula>) -> Vec<Recipe> {
+    let both = |formula| {
         [true, false].map(|measures_formula| Recipe { formula, measures_formula, ..recipe })
     };
-    formulas.iter().flat_map(both).collect()
+    formulas.into_iter().flat_map(both).collect()
 }

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use linmodels::{
-    Curve, Error, Guarded, History, Key, Logged, Loss, Measure, Model, Orders, Penalty, Problem,
-    RandomState, Reduction, Samples, Scaling, Set, Setup, Targets,
+    AfterSoftmax, Curve, Error, Guarded, History, Key, Logged, Loss, Measure, Model, Orders,
+    Penalty, Problem, RandomState, Reduction, Samples, Scaling, Set, Setup, Targets,
 };
 
 use crate::averages::mean;
@@ -56,11 +56,9 @@ impl Exercise<'_> {
     /// The right loss stays wherever it can, because it runs on eight samples at once.
     fn loss_of(&self, recipe: Recipe, done: usize) -> Logged {
         let mut loss = Logged::new(self.loss);
-        if recipe.formula != Formula::Right {
-            loss.gradients_from = Some(self.mistaken(recipe, done));
-        }
+        loss.gradients_from = self.mistaken(recipe, done);
         loss.values_from = match self.guarded(recipe) {
-            _ if recipe.measures_formula => Some(self.mistaken(recipe, done)),
+            _ if recipe.measures_formula => self.mistaken(recipe, done),
             Some(guarded) => Some(Box::new(guarded)),
             None => None,
         };
@@ -72,15 +70,26 @@ impl Exercise<'_> {
         recipe.guards_logarithm.then_some(Guarded { loss: self.loss, epsilon })
     }
 
-    fn mistaken(&self, recipe: Recipe, done: usize) -> Box<dyn Loss> {
-        let targets = self.problem.train.targets().to_vec();
-        let orders = self.orders(recipe, RandomState::new(!recipe.sgd.seed)).skip(done);
-        Box::new(Mistaken {
-            right: self.loss,
-            formula: recipe.formula,
-            guard: self.guarded(recipe),
-            targets: Mutex::new(Box::new(orders.flatten().map(move |row| targets[row as usize]))),
-        })
+    /// The loss that the recipe has in place of the right one, after `done` epochs.
+    fn mistaken(&self, recipe: Recipe, done: usize) -> Option<Box<dyn Loss>> {
+        match recipe.formula {
+            Formula::Right => None,
+            Formula::SoftmaxTwice(derivative) => {
+                Some(Box::new(AfterSoftmax { loss: self.loss, derivative }))
+            }
+            Formula::Targets(mixup) => {
+                let all = self.problem.train.targets().to_vec();
+                let orders = self.orders(recipe, RandomState::new(!recipe.sgd.seed)).skip(done);
+                let targets =
+                    Mutex::new(Box::new(orders.flatten().map(move |row| all[row as usize])) as _);
+                Some(Box::new(Mistaken {
+                    right: self.loss,
+                    mixup,
+                    guard: self.guarded(recipe),
+                    targets,
+                }))
+            }
+        }
     }
 
     /// Runs the epochs of the recipe that come after those of `earlier`.
