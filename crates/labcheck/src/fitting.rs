@@ -56,7 +56,8 @@ impl Case<'_> {
             return self.improved(&ladder, place, plain);
         }
         if !early.is_promising(&ladder, place, &plain)? {
-            return Ok(plain);
+            // If it is ever drawn in full, other files can share those replays.
+            return Ok(Finding { candidate: PLAIN.at(&ladder, place.snapped()), ..plain });
         }
 
         let (ladder, mut readings) = (self.ladder(), self.search.translations(self.recipes[0]));
