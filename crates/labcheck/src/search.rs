@@ -92,6 +92,10 @@ impl Search<'_> {
     /// The candidate's replay with its own seed, if the file matches it point for point.
     pub fn exactly(&self, candidate: &Candidate) -> Result<Option<Finding>, Error> {
         let mut readings = self.translations(candidate.recipe);
+        // Nearly every replay strays in its first epoch.
+        let (first, exercise) = (self.replays.of(candidate.recipe, 1)?, &self.replays.exercise);
+        readings
+            .retain(|file| furthest(&file.curves, &first, 1, exercise).is_none_or(|n| n <= 1.0));
         let mut family = Vec::new();
         for epochs in [probe_epochs(&self.curves), self.epochs] {
             if readings.is_empty() {
