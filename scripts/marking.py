@@ -76,13 +76,20 @@ def draw_seed(rng: Generator) -> int:
     return int(rng.integers(2**31))
 
 
+def epoch_counts(task: Task) -> tuple[int, ...]:
+    """Softmax is slow, so its many curves are short. The few on all of MNIST are as long as the handout's."""
+    if task.loss != "softmax":
+        return EPOCHS
+    return SOFTMAX_EPOCHS if task.train_size else (30,)
+
+
 def draw_student(rng: Generator, task: Task, habits: tuple[str, ...]) -> Student:
     return Student(
         task,
         lr=float(f"{np.exp(rng.uniform(*np.log(RATES[task.loss]))):.2g}"),
         batch_size=pick(rng, BATCH_SIZES),
         annealing=pick(rng, ANNEALINGS),
-        epochs=pick(rng, SOFTMAX_EPOCHS if task.loss == "softmax" else EPOCHS),
+        epochs=pick(rng, epoch_counts(task)),
         seed=draw_seed(rng),
         ones_column=pick(rng, (False, True)),
         probabilities=task.loss != "squared" and pick(rng, (False, True)),

@@ -20,11 +20,14 @@ from numpy_labs import ROOT
 from students import LISTED, UNLISTED, Task, report, train
 
 TASKS = {"logistic": Task("logistic", (3, 8), None), "softmax": Task("softmax", tuple(range(10)), None)}
-COUNTS = {("logistic", "right"): 200, ("logistic", "wrong"): 100, ("softmax", "right"): 12, ("softmax", "wrong"): 12}
+COUNTS = {("logistic", "right"): 200, ("logistic", "wrong"): 100, ("softmax", "right"): 12, ("softmax", "wrong"): 20}
 
 
 def wrong_curve(rng: Generator, task: Task) -> Curve:
     student = draw_student(rng, task, ())
+    # A mistake takes longest where it can be named, which is at the handout's settings.
+    if task.loss == "softmax" and pick(rng, (False, True)):
+        student = replace(student, lr=0.2, batch_size=50, annealing=0.9)
     student = replace(student, kind=pick(rng, [kind for kind in LISTED | UNLISTED if can_happen(kind, student)]))
     return Curve(student, train(student))
 
