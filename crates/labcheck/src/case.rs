@@ -133,7 +133,8 @@ impl Case<'_> {
         let is_stretched = finding.fit.is_smooth && finding.translation.guesses() > 0;
         let limit =
             if finding.candidate.recipe.starts_at_random() { WITH_RANDOM_START } else { 1.0 };
-        finding.fit.misfit() <= limit
+        finding.epochs == self.search.epochs
+            && finding.fit.misfit() <= limit
             && finding.fit.spreads_less_than(if is_stretched { TIGHT } else { UNSTABLE })
             && learns
             && self.is_stable(finding)

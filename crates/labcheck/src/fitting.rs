@@ -13,6 +13,8 @@ use crate::search::{Candidate, Finding, MANY_SEEDS, rank};
 
 /// A fit below this is not worth improving.
 const GOOD: f64 = 0.8;
+/// Below this, a variant or more seeds often close the gap.
+const PROMISING: f64 = 3.0;
 /// Two seeds settle most files, and four most of the rest.
 const FIRST_SEEDS: u32 = 2;
 const MORE_SEEDS: u32 = 4;
@@ -21,12 +23,12 @@ const OPEN: Range<f64> = 0.7..FAR;
 const STILL_OPEN: Range<f64> = 0.9..1.5;
 /// Between these misfits, the search may have begun with the wrong reading. Below them a variant
 /// is the likelier cure. Above them, the other starts are hopeless too, since the likeliest comes first.
-const ASTRAY: Range<f64> = 3.0..HOPELESS;
+const ASTRAY: Range<f64> = PROMISING..HOPELESS;
 const PLAIN: Variant =
     Variant { batch_size: 32, start_deviation: 0.0, anneals: true, reach: f64::INFINITY };
 const VARIANTS: [Variant; 5] = [
     // A noisy file is no nearer to another noisy run than to a calm one, so the ladder may anneal it.
-    Variant { anneals: false, reach: ASTRAY.start, ..PLAIN },
+    Variant { anneals: false, reach: PROMISING, ..PLAIN },
     Variant { start_deviation: 0.01, reach: 8.0, ..PLAIN },
     // The batch size still decides the last batch, and at a high rate the first steps.
     Variant { batch_size: 128, reach: 6.0, ..PLAIN },
@@ -60,7 +62,8 @@ impl Case<'_> {
             return Ok(Finding { candidate: PLAIN.at(&ladder, place.snapped()), ..plain });
         }
 
-        let (ladder, mut readings) = (self.ladder(), self.search.translations(self.recipes[0]));
+        let (ladder, mut readings) =
+            (self.ladder(), self.search.translations(plain.candidate.recipe));
         readings.retain(|reading| reading.habits == plain.translation.habits);
         let place = ladder.search(&readings, place, None)?;
         self.improved(&ladder, place, self.fit_near(&ladder, place, PLAIN, FIRST_SEEDS)?)
@@ -95,12 +98,12 @@ impl Case<'_> {
         }
         let mut misfit = plain.fit.misfit_without_b();
         for variant in VARIANTS {
-            if (ASTRAY.start..variant.reach).contains(&misfit) {
+            if (PROMISING..variant.reach).contains(&misfit) {
                 let other = self.fit_near(ladder, place, variant, FIRST_SEEDS)?;
                 misfit = misfit.min(other.fit.misfit_without_b());
             }
         }
-        Ok(misfit < ASTRAY.start)
+        Ok(misfit < PROMISING)
     }
 
     /// The fit with the best variant, and with as many seeds as it takes.
