@@ -44,6 +44,13 @@ def curve_files(seed: int, loss: str, kind: str) -> list[Path]:
     return paths
 
 
+def shortened(path: Path) -> Path:
+    """The first 10 of a softmax curve's 30 epochs."""
+    short = path.with_stem(path.stem + "-short")
+    short.write_text("".join(path.read_text().splitlines(keepends=True)[:-20]))
+    return short
+
+
 def seconds(loss: str, paths: list[Path]) -> float:
     """The time of the whole command, pictures included."""
     with tempfile.TemporaryDirectory() as out:
@@ -56,10 +63,12 @@ def main() -> None:
     seed = int(sys.argv[1]) if sys.argv[1:] else 0
     with np.errstate(all="ignore"):
         files = {(loss, kind): curve_files(seed, loss, kind) for loss, kind in COUNTS}
+    files["softmax", "short"] = [shortened(path) for path in files["softmax", "right"] + files["softmax", "wrong"]]
     binaries()
     for (loss, kind), paths in files.items():
         times = [seconds(loss, [path]) for path in paths]
-        print(f"One {kind} {loss} curve, of {len(paths)}: median {median(times):.1f} s, longest {max(times):.1f} s")
+        longest = ", ".join(f"{each:.1f}" for each in sorted(times)[-5:])
+        print(f"One {kind} {loss} curve, of {len(paths)}: median {median(times):.1f} s, the longest {longest} s")
     for wrong in (0, 50, 100):
         paths = files["logistic", "right"][wrong:] + files["logistic", "wrong"][:wrong]
         print(f"A class of {len(paths)}, of which {wrong} are wrong: {seconds('logistic', paths):.1f} s")
