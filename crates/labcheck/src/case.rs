@@ -123,6 +123,13 @@ impl Case<'_> {
         self.is_stable(finding) && finding.fit.spreads_less_than(UNSTABLE)
     }
 
+    /// Whether a fit that fails still shows how the file was written: some of its curves fit closely.
+    /// Wild runs, or the room for one shuffle, fit under any habit.
+    pub fn shows_habits(&self, finding @ Finding { fit, .. }: &Finding) -> bool {
+        let fits_in_part = fit.curves.iter().any(|curve| curve.1 <= 1.0) && fit.misfit() < 10.0;
+        fits_in_part && !fit.is_smooth && self.may_work(finding)
+    }
+
     /// Whether a fit at settings that nobody stated shows right code: it holds, and those settings work.
     pub fn shows_right_code(&self, finding: &Finding) -> bool {
         let last =

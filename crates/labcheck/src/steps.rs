@@ -121,7 +121,8 @@ impl<'a> Checker<'a> {
 
         // 6. Say what the file shows.
         let verdict = if is_other_settings { Verdict::OtherSettings } else { Verdict::Different };
-        let is_nearer = !case.is_stated && fitted.fit.cost < right.fit.cost;
+        let is_believable = fitted.translation.habits.is_empty() || case.shows_habits(&fitted);
+        let is_nearer = !case.is_stated && is_believable && fitted.fit.cost < right.fit.cost;
         let nearest = if is_other_settings || is_nearer { fitted } else { right };
         Ok(Outcome { not_ruled_out, ..Outcome::new(verdict, case.search.in_full(nearest)?) })
     }

@@ -106,12 +106,9 @@ fn never_learns(file: &Translation, start: f64) -> bool {
     file.accuracy().is_none() && file.loss().is_some() && !file.learns(start)
 }
 
-/// Where nothing fits, no habit has been shown. So the file is read as it stands, unless a habit
-/// makes some of its curves fit closely. Wild runs, or the room for one shuffle, fit under any habit.
+/// Where nothing fits, the file is read as it stands, unless the nearest fit shows its habits.
 fn plainest(case: &Case, nearest: &Finding) -> Translation {
-    let fit = &nearest.fit;
-    let fits_in_part = fit.curves.iter().any(|curve| curve.1 <= 1.0) && fit.misfit() < 10.0;
-    if fits_in_part && !fit.is_smooth && case.may_work(nearest) {
+    if case.shows_habits(nearest) {
         return nearest.translation.clone();
     }
     Translation { curves: case.search.curves.clone(), habits: vec![] }

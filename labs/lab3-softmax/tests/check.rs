@@ -27,7 +27,7 @@ fn curves_as_students_make_them() {
 
 #[test]
 fn accuracies_at_chance_are_not_taken_for_error_rates() {
-    let expected = "pass=false train_accuracy=0.1479 symptoms=chance";
+    let expected = "pass=false train_accuracy=0.1479 symptoms=chance lr_per_sample=0.004";
     lab().assert_check("guessing.csv", "--train-size 10000", expected);
 }
 
