@@ -41,12 +41,12 @@ impl Loss for AfterSoftmax {
 
     fn batch_total(&self, batch: &Blocks) -> f64 {
         let mut p = batch.clone();
-        p.apply(Link::Softmax);
+        Link::Softmax.apply_to(&mut p);
         twins::total(self.loss, &p)
     }
 
     fn batch_gradient(&self, batch: &mut Blocks) {
-        batch.apply(Link::Softmax);
+        Link::Softmax.apply_to(batch);
         let p = batch.lanes.clone();
         twins::gradient(self.loss, batch);
         if self.derivative == Derivative::Unchained {
@@ -57,7 +57,8 @@ impl Loss for AfterSoftmax {
             let mean = g.iter().zip(p).fold(Lanes::ZERO, |sum, (&g, &p)| sum + g * p);
             g.iter_mut().zip(p).for_each(|(g, &p)| *g = p * (*g - mean));
         }
-        batch.apply(Link::None);
+        // This clears the products that are too small for float32.
+        Link::None.apply_to(batch);
     }
 }
 

@@ -2,7 +2,6 @@
 
 use linkernels::{LANES, Lanes, vectorized};
 
-use crate::loss::Link;
 use crate::samples::Target;
 
 /// A gradient this small moves nothing, and would become a slow subnormal in float32.
@@ -58,14 +57,6 @@ impl Blocks {
                     z.iter_mut().for_each(|g| *g = g.zip(y, keep));
                 }
             },
-        );
-    }
-
-    /// Replaces the scores by what the link makes of them, and any padding by 0.
-    pub(crate) fn apply(&mut self, link: Link) {
-        self.replace(
-            #[inline(always)]
-            |z, _| link.apply(z),
         );
     }
 

@@ -167,6 +167,14 @@ pub enum Link {
 }
 
 impl Link {
+    /// As [`Self::apply`], for a whole batch. Any padding becomes 0.
+    pub(crate) fn apply_to(self, batch: &mut Blocks) {
+        batch.replace(
+            #[inline(always)]
+            |z, _| self.apply(z),
+        );
+    }
+
     /// Replaces scores by probabilities; [`Link::None`] leaves them.
     #[inline(always)]
     pub(crate) fn apply(self, z: &mut [Lanes]) {

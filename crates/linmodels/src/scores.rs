@@ -66,7 +66,7 @@ impl Scores {
 
     /// Replaces the scores by what the link makes of them, and any padding by 0.
     pub fn apply(&mut self, link: Link) {
-        self.0.apply(link);
+        link.apply_to(&mut self.0);
     }
 
     /// The total of one output over the samples, once scores have been replaced.
