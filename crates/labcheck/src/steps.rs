@@ -91,10 +91,11 @@ impl<'a> Checker<'a> {
         }
 
         // 4. Right code at other settings. Unless settings were stated, that ends the matter.
-        let may_work = |file: &Translation| !case.symptoms(file).into_iter().any(Symptom::is_fatal);
-        let is_worth_fitting = case.search.translations(case.recipes[0]).iter().any(may_work);
+        let looks_sound =
+            |file: &Translation| !case.symptoms(file).into_iter().any(Symptom::is_fatal);
+        let is_worth_fitting = case.search.translations(case.recipes[0]).iter().any(looks_sound);
         let fitted = if is_worth_fitting { case.right_at_any_settings()? } else { right.clone() };
-        let is_other_settings = case.shows_right_code(&fitted) && may_work(&fitted.translation);
+        let is_other_settings = case.shows_right_code(&fitted) && looks_sound(&fitted.translation);
         if is_other_settings && !case.is_stated {
             return Ok(other_settings(case, fitted));
         }
