@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use linmodels::Error;
+use linmodels::{Error, Key};
 
 use crate::case::{Case, FAR, HOPELESS};
 use crate::fit::Fit;
@@ -37,6 +37,8 @@ const VARIANTS: [Variant; 5] = [
 ];
 /// A file must be this much rougher than its fit to suggest that it does not anneal.
 const NOISIER: f64 = 1.3;
+/// No right curve with one shuffle needs a family whose ln C spreads more than this.
+const LOOSE: f64 = 0.1;
 
 /// What is tried in turn if the settings that the ladder finds do not fit.
 #[derive(Clone, Copy)]
@@ -93,7 +95,7 @@ impl Case<'_> {
 
     /// Whether these settings, in some variant, come near enough to be followed to the last epoch.
     fn is_promising(&self, ladder: &Ladder, place: Place, plain: &Finding) -> Result<bool, Error> {
-        if !self.is_stable(plain) {
+        if !self.is_stable(plain) || is_loose(&plain.fit) {
             return Ok(false);
         }
         let mut misfit = plain.fit.misfit_without_b();
@@ -115,7 +117,7 @@ impl Case<'_> {
             best = self.fit_near(ladder, place, PLAIN, MORE_SEEDS)?;
         }
         // If these settings do not train steadily, no variant will.
-        if !self.may_work(&best) {
+        if best.fit.holds() || !self.may_work(&best) || is_loose(&best.fit) {
             return Ok(best);
         }
         let mut chosen = PLAIN;
@@ -168,10 +170,19 @@ impl Variant {
     }
 
     fn may_improve(self, fit: &Fit) -> bool {
-        // B is not fitted, so that it stays evidence. Noisier runs would only hide its gap.
-        let only_b_is_far = fit.misfit() > FAR && fit.misfit_without_b() < GOOD;
+        // Variants move all the curves. Where one accuracy alone is far, they would only hide its gap.
+        let is_alone_far = |key: Key| {
+            fit.curves
+                .iter()
+                .all(|&(other, misfit)| if other == key { misfit > FAR } else { misfit < GOOD })
+        };
         (GOOD..self.reach).contains(&fit.misfit())
-            && !only_b_is_far
+            && !(is_alone_far(Key::A) || is_alone_far(Key::B))
             && (self.anneals || fit.roughness > NOISIER)
     }
+}
+
+/// Whether a smooth file fits only because the family is so wide.
+fn is_loose(fit: &Fit) -> bool {
+    fit.is_smooth && fit.loss_spread > LOOSE
 }
