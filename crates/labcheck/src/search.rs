@@ -250,6 +250,11 @@ impl Search<'_> {
 }
 
 impl Finding {
+    /// Whether the file matches one replay point for point, so that no fit was measured.
+    pub fn is_exact(&self) -> bool {
+        self.fit.curves.is_empty()
+    }
+
     /// Whether more seeds would hardly change the answer.
     pub fn is_clear(&self) -> bool {
         let far =

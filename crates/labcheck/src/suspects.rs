@@ -64,14 +64,25 @@ impl Case<'_> {
             return Ok(Suspects::default());
         }
         let candidates = self.mistaken(wanted);
-        // Most files that state nothing show no mistake, and their early epochs say so.
-        if !self.is_stated {
-            let early = self.early().among(&candidates, rivals)?;
-            if early.named.is_none() {
-                return Ok(early);
-            }
+        if self.is_stated {
+            return self.among(&candidates, rivals);
         }
-        self.among(&candidates, rivals)
+        // Only a tight fit is named here, and the early epochs show that.
+        let Suspects { named, not_ruled_out } = self.early().among(&candidates, rivals)?;
+        let named = named.map(|early| self.confirmed(early)).transpose()?.flatten();
+        Ok(Suspects { named, not_ruled_out })
+    }
+
+    /// A mistake that the early epochs show, if the whole file fits it too.
+    fn confirmed(&self, early: Finding) -> Result<Option<Finding>, Error> {
+        if early.is_exact() {
+            return self.search.exactly(&early.candidate);
+        }
+        let mut whole = self.search.in_full(early)?;
+        if !whole.fit.holds_strictly() {
+            whole = self.search.closely(whole)?;
+        }
+        Ok(whole.fit.holds_strictly().then_some(whole))
     }
 
     /// What these candidates make of the file, with a habit or a second mistake if need be.

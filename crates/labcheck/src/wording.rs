@@ -23,7 +23,7 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn new(verdict: Verdict, finding: Finding) -> Self {
-        Self { verdict, is_exact: finding.fit.curves.is_empty(), finding, not_ruled_out: vec![] }
+        Self { verdict, is_exact: finding.is_exact(), finding, not_ruled_out: vec![] }
     }
 }
 
