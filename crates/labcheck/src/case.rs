@@ -75,7 +75,7 @@ impl Case<'_> {
     pub fn right(&self) -> Result<Finding, Error> {
         let mut best = self.first_look(self.recipes[0])?;
         for &recipe in &self.recipes[1..] {
-            if self.search.is_worth_replaying(recipe, 1.0)? {
+            if self.search.is_worth_replaying(&Candidate::right(recipe), 1.0)? {
                 best = better(best, self.first_look(recipe)?);
             }
         }
@@ -88,7 +88,7 @@ impl Case<'_> {
             let is_settled =
                 best.fit.holds() && (!best.fit.is_smooth || !candidate.recipe.drops_last_batch);
             // At a low rate, starting weights set a curve far apart from runs that hardly differ.
-            let is_near = || self.search.is_worth_replaying(candidate.recipe, TIGHT_ROOM);
+            let is_near = || self.search.is_worth_replaying(candidate, TIGHT_ROOM);
             if !is_settled
                 && (best.fit.misfit() <= HOPELESS
                     || candidate.recipe.starts_at_random() && is_near()?)

@@ -89,6 +89,17 @@ impl Search<'_> {
         Translation::all(&self.curves, recipe, self.start, &self.replays.exercise)
     }
 
+    /// The readings that a candidate may use. With a mistake, each freedom makes a false match likelier.
+    fn readings_for(&self, candidate: &Candidate) -> Vec<Translation> {
+        let mut readings = self.translations(candidate.recipe);
+        if !candidate.mistakes.is_empty() {
+            readings.retain(|reading| {
+                reading.habits.iter().filter(|&&habit| habit != Habit::RUNNING_LOSS).count() <= 1
+            });
+        }
+        readings
+    }
+
     /// The candidate's replay with its own seed, if the file matches it point for point.
     pub fn exactly(&self, candidate: &Candidate) -> Result<Option<Finding>, Error> {
         let mut readings = self.translations(candidate.recipe);
@@ -129,8 +140,8 @@ impl Search<'_> {
 
     /// Whether the first points of one replay are anywhere near the file's. A wild run spikes, so the
     /// nearer point counts; a run that blows up is compared by how fast it does. `room` scales the limits.
-    pub fn is_worth_replaying(&self, recipe: Recipe, room: f64) -> Result<bool, Error> {
-        let epochs = probe_epochs(&self.curves);
+    pub fn is_worth_replaying(&self, candidate: &Candidate, room: f64) -> Result<bool, Error> {
+        let (recipe, epochs) = (candidate.recipe, probe_epochs(&self.curves));
         let replay = self.replays.of(recipe, epochs)?;
         let is_near = |curve: &Observed| {
             let is_near_at = |reading| {
@@ -154,7 +165,10 @@ impl Search<'_> {
                     && curve.until(epochs).iter().any(|reading| is_wild(reading.value))
             });
         Ok(is_both_wild
-            || self.translations(recipe).iter().any(|reading| reading.curves.iter().all(is_near)))
+            || self
+                .readings_for(candidate)
+                .iter()
+                .any(|reading| reading.curves.iter().all(is_near)))
     }
 
     /// The same search on the first `epochs` alone, or on all if the file is short or skips some.
@@ -232,14 +246,7 @@ impl Search<'_> {
         family: Vec<Arc<History>>,
         shift: &Levels,
     ) -> Finding {
-        let mut readings = self.translations(candidate.recipe);
-        if !candidate.mistakes.is_empty() {
-            // Each further freedom makes a false match likelier.
-            readings.retain(|reading| {
-                reading.habits.iter().filter(|&&habit| habit != Habit::RUNNING_LOSS).count() <= 1
-            });
-        }
-        let fits = readings.into_iter().map(|translation| {
+        let fits = self.readings_for(candidate).into_iter().map(|translation| {
             let fit = self.fit(candidate, &translation, &family, shift);
             (translation, fit)
         });

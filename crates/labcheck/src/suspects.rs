@@ -8,7 +8,6 @@ use crate::edits::{MISTAKES, Mistake};
 use crate::fit::Fit;
 use crate::gap::Levels;
 use crate::naming::{NEAR, Rivals};
-use crate::recipe::Recipe;
 use crate::search::{BEGINNING, Candidate, Finding, MANY_SEEDS, rank};
 
 /// A match point for point says little unless other seeds are this many tolerances away.
@@ -138,7 +137,7 @@ impl Case<'_> {
     /// The fit of one candidate at stated settings, with no more replays than it deserves, and perhaps
     /// again with one shuffle.
     fn fits(&self, candidate: &Candidate) -> Result<Vec<Finding>, Error> {
-        if !self.may_be_near(candidate.recipe)? {
+        if !self.may_be_near(candidate)? {
             return Ok(vec![]);
         }
         let rough = self.search.roughly(candidate)?;
@@ -151,9 +150,11 @@ impl Case<'_> {
     }
 
     /// Whether the file begins anything like the recipe, or like one of its seeds if they differ widely.
-    fn may_be_near(&self, recipe: Recipe) -> Result<bool, Error> {
+    fn may_be_near(&self, candidate: &Candidate) -> Result<bool, Error> {
+        let recipe = candidate.recipe;
         for further in 0..if recipe.is_erratic() { MANY_SEEDS } else { 1 } {
-            if self.search.is_worth_replaying(recipe.reseeded(further), 1.0)? {
+            let reseeded = Candidate { recipe: recipe.reseeded(further), ..candidate.clone() };
+            if self.search.is_worth_replaying(&reseeded, 1.0)? {
                 return Ok(true);
             }
         }
@@ -165,7 +166,7 @@ impl Case<'_> {
     fn sifted(&self, candidates: Vec<&Candidate>) -> Result<Vec<Finding>, Error> {
         let (search, beginning) = (&self.search, self.search.first(BEGINNING));
         let at_first = |candidate: &Candidate| {
-            let is_near = search.is_worth_replaying(candidate.recipe, TIGHT_ROOM)?;
+            let is_near = search.is_worth_replaying(candidate, TIGHT_ROOM)?;
             Ok(if is_near { vec![beginning.roughly(candidate)?] } else { vec![] })
         };
         let (mut near, mut far) = (Vec::<Finding>::new(), Vec::new());
