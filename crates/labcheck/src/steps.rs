@@ -138,8 +138,7 @@ impl<'a> Checker<'a> {
             let once = case.search.with_one_shuffle(&right)?;
             let cost = once.map_or(f64::INFINITY, |once| once.fit.cost).min(right.fit.cost);
             let rivals = Rivals { right: cost, fitted: f64::INFINITY };
-            let named = case.suspects(|mistake| mistake.is_subtle, rivals)?.named;
-            if let Some(mistaken) = named.filter(|mistaken| is_closer(mistaken, cost)) {
+            if let Some(mistaken) = case.simpler_than_habit(rivals)? {
                 return Ok(Outcome::new(Verdict::Explained, mistaken));
             }
         }

@@ -84,6 +84,13 @@ impl Case<'_> {
         Ok(whole.fit.holds_strictly().then_some(whole))
     }
 
+    /// A subtle mistake that explains the file by itself, and better than right code with a habit does.
+    pub fn simpler_than_habit(&self, rivals: Rivals) -> Result<Option<Finding>, Error> {
+        let findings = self.nearest(&self.mistaken(|mistake| mistake.is_subtle))?;
+        let named = self.named(&findings, rivals);
+        Ok(named.filter(|named| named.candidate.assumptions() == 0).cloned())
+    }
+
     /// What these candidates make of the file, with a habit or a second mistake if need be.
     fn among(&self, candidates: &[Candidate], rivals: Rivals) -> Result<Suspects, Error> {
         let mut findings = self.nearest(candidates)?;
