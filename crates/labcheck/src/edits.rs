@@ -97,7 +97,7 @@ pub(crate) static MISTAKES: [Mistake; 12] = [
             check that the scores and the labels have the same shape, because broadcasting mixes them up too",
         edit: |r, _| {
             vec![
-                Recipe { formula: Formula::Targets(Mixup::Random), ..r },
+                Recipe { labels: Labels::InAnotherOrder, ..r },
                 Recipe { labels: Labels::Shuffled, ..r },
             ]
         },

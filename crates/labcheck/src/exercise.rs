@@ -53,15 +53,20 @@ impl Exercise<'_> {
         recipe.sgd.lr / count as f64 * gain * gain
     }
 
-    /// The right loss stays wherever it can, because it runs on eight samples at once.
+    /// The loss after `done` epochs. The right one stays wherever it can, because it is the fastest.
     fn loss_of(&self, recipe: Recipe, done: usize) -> Logged {
         let mut loss = Logged::new(self.loss);
-        loss.gradients_from = self.mistaken(recipe, done);
+        loss.gradients_from = self.mistaken(recipe);
         loss.values_from = match self.guarded(recipe) {
-            _ if recipe.measures_formula => self.mistaken(recipe, done),
+            _ if recipe.measures_formula => self.mistaken(recipe),
             Some(guarded) => Some(Box::new(guarded)),
             None => None,
         };
+        if recipe.labels == Labels::InAnotherOrder {
+            let all = self.problem.train.targets().to_vec();
+            let rows = self.orders(recipe, RandomState::new(!recipe.sgd.seed)).skip(done).flatten();
+            loss.targets_from = Some(Mutex::new(Box::new(rows.map(move |row| all[row as usize]))));
+        }
         loss
     }
 
@@ -70,24 +75,15 @@ impl Exercise<'_> {
         recipe.guards_logarithm.then_some(Guarded { loss: self.loss, epsilon })
     }
 
-    /// The loss that the recipe has in place of the right one, after `done` epochs.
-    fn mistaken(&self, recipe: Recipe, done: usize) -> Option<Box<dyn Loss>> {
+    /// The loss that the recipe has in place of the right one.
+    fn mistaken(&self, recipe: Recipe) -> Option<Box<dyn Loss>> {
         match recipe.formula {
             Formula::Right => None,
             Formula::SoftmaxTwice(derivative) => {
                 Some(Box::new(AfterSoftmax { loss: self.loss, derivative }))
             }
             Formula::Targets(mixup) => {
-                let all = self.problem.train.targets().to_vec();
-                let orders = self.orders(recipe, RandomState::new(!recipe.sgd.seed)).skip(done);
-                let targets =
-                    Mutex::new(Box::new(orders.flatten().map(move |row| all[row as usize])) as _);
-                Some(Box::new(Mistaken {
-                    right: self.loss,
-                    mixup,
-                    guard: self.guarded(recipe),
-                    targets,
-                }))
+                Some(Box::new(Mistaken { right: self.loss, mixup, guard: self.guarded(recipe) }))
             }
         }
     }

@@ -1,7 +1,5 @@
 //! Losses as students get them wrong.
 
-use std::sync::{Mutex, PoisonError};
-
 use linmodels::{Derivative, Exact, Guarded, Loss, SquaredError, Target, Task};
 
 /// What stands in the place of the right loss.
@@ -20,8 +18,6 @@ pub enum Mixup {
     Signs(f64, f64),
     /// These two numbers stand for the classes, in the formula for 0 and 1.
     Shares(f64, f64),
-    /// Each sample meets the target of a random one.
-    Random,
 }
 
 /// A loss with the wrong targets.
@@ -30,8 +26,6 @@ pub struct Mistaken {
     pub mixup: Mixup,
     /// The right loss with a guard in its logarithm, if there is one.
     pub guard: Option<Guarded>,
-    /// The targets that [`Mixup::Random`] meets, one after another.
-    pub targets: Mutex<Box<dyn Iterator<Item = Target> + Send>>,
 }
 
 impl Mistaken {
@@ -48,11 +42,6 @@ impl Mistaken {
             Some(Exact::LeastSquares) => (&SquaredError, Target(y)),
             _ => (self.right, Target((y + 1.0) / 2.0)),
         }
-    }
-
-    fn random_target(&self) -> Target {
-        let mut targets = self.targets.lock().unwrap_or_else(PoisonError::into_inner);
-        targets.next().expect("there are epochs without end")
     }
 }
 
@@ -71,7 +60,6 @@ impl Loss for Mistaken {
 
     fn value(&self, z: &[f64], y: Target) -> f64 {
         match self.mixup {
-            Mixup::Random => self.guarded(z, y),
             Mixup::Signs(first, second) => {
                 let (loss, y) = self.with_sign([first, second][y.class()]);
                 loss.value(z, y)
@@ -85,7 +73,6 @@ impl Loss for Mistaken {
 
     fn gradient(&self, z: &[f64], y: Target, g: &mut [f64]) {
         match self.mixup {
-            Mixup::Random => self.right.gradient(z, self.random_target(), g),
             Mixup::Signs(first, second) => {
                 let (loss, y) = self.with_sign([first, second][y.class()]);
                 loss.gradient(z, y, g);
@@ -110,8 +97,7 @@ fn a_formula_that_is_measured_has_its_own_gradient() {
         (&Squared, Mixup::Signs(3.0, 8.0)),
     ];
     for (right, mixup) in cases {
-        let targets = Mutex::new(Box::new(std::iter::empty()) as _);
-        let loss = Mistaken { right, mixup, guard: None, targets };
+        let loss = Mistaken { right, mixup, guard: None };
         linmodels::check_gradient(&loss).unwrap();
     }
 }

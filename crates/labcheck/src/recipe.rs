@@ -32,11 +32,14 @@ pub enum Pixels {
     ScaledTwice,
 }
 
-/// Which labels the training set has, for training and for measuring.
+/// Which labels the training samples meet.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Labels {
     Own,
+    /// They were shuffled before training, so A and C are measured with the wrong ones too.
     Shuffled,
+    /// The batches take them in an order of their own.
+    InAnotherOrder,
 }
 
 impl Recipe {

@@ -28,6 +28,13 @@ impl Blocks {
         Self { lanes, targets: vec![targets], outputs: z.len(), samples: 1 }
     }
 
+    /// Gives each sample the next of these targets.
+    pub(crate) fn take_targets(&mut self, targets: impl Iterator<Item = Target>) {
+        for (sample, target) in (0..self.samples).zip(targets) {
+            self.targets[sample / LANES].0[sample % LANES] = target.0;
+        }
+    }
+
     /// The total over the samples of what `value` gives for a block's scores and targets.
     #[inline(always)]
     pub(crate) fn total(&self, value: impl Fn(&[Lanes], Lanes) -> Lanes) -> f64 {

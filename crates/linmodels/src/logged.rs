@@ -14,13 +14,21 @@ pub struct Logged {
     pub values_from: Option<Box<dyn Loss>>,
     /// Another loss that gives the gradients in its place.
     pub gradients_from: Option<Box<dyn Loss>>,
+    /// Targets that the samples of the batches meet in place of their own, one after another.
+    pub targets_from: Option<Mutex<Box<dyn Iterator<Item = Target> + Send>>>,
     log: Mutex<Vec<f64>>,
 }
 
 impl Logged {
     /// With an empty log.
     pub fn new(loss: &'static dyn Loss) -> Self {
-        Self { loss, values_from: None, gradients_from: None, log: Mutex::default() }
+        Self {
+            loss,
+            values_from: None,
+            gradients_from: None,
+            targets_from: None,
+            log: Mutex::default(),
+        }
     }
 
     /// The mean loss of each batch so far.
@@ -63,6 +71,9 @@ impl Loss for Logged {
     }
 
     fn batch_gradient(&self, batch: &mut Blocks) {
+        if let Some(targets) = &self.targets_from {
+            batch.take_targets(&mut *targets.lock().unwrap_or_else(PoisonError::into_inner));
+        }
         let mean = self.reported_scale() * self.batch_total(batch) / batch.samples as f64;
         self.log.lock().unwrap_or_else(PoisonError::into_inner).push(mean);
         twins::gradient(self.trained(), batch);
