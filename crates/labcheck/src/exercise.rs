@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use linmodels::{
     AfterSoftmax, Curve, Error, Guarded, History, Key, Logged, Loss, Measure, Model, Orders,
-    Penalty, Problem, RandomState, Reduction, Samples, Scaling, Set, Setup, Targets,
+    Penalty, Precision, Problem, RandomState, Reduction, Samples, Scaling, Set, Setup, Targets,
 };
 
 use crate::averages::mean;
@@ -14,8 +14,9 @@ use crate::recipe::{Labels, Pixels, Recipe};
 /// C as the mean of an epoch's batch losses, each taken just before its step.
 pub const RUNNING_MEAN: Key = Key(Set::Batch, Measure::Objective);
 
-/// The guards that students put in a logarithm. The seeds of a family take turns with them.
+/// The guards that students put in a logarithm, and the precisions that they work in. The seeds of a family take turns with them.
 const EPSILONS: [f64; 6] = [1e-12, 1e-9, 1e-15, 1e-10, 1e-7, 1e-8];
+const PRECISIONS: [Precision; 2] = [Precision::Single, Precision::Double];
 
 /// What the students were asked to train.
 pub struct Exercise<'a> {
@@ -72,7 +73,8 @@ impl Exercise<'_> {
 
     fn guarded(&self, recipe: Recipe) -> Option<Guarded> {
         let epsilon = EPSILONS[recipe.sgd.seed as usize % EPSILONS.len()];
-        recipe.guards_logarithm.then_some(Guarded { loss: self.loss, epsilon })
+        let precision = PRECISIONS[recipe.sgd.seed as usize % PRECISIONS.len()];
+        recipe.guards_logarithm.then_some(Guarded { loss: self.loss, epsilon, precision })
     }
 
     /// The loss that the recipe has in place of the right one.

@@ -39,6 +39,7 @@ pub(crate) fn guarded_total(guarded: &Guarded, batch: &Blocks) -> f64 {
     if !is_logistic && !is::<Softmax>(guarded.loss) {
         return batch.total_by_sample(|z, y| guarded.value(z, y));
     }
+    let lost = guarded.lost();
     batch.total(
         #[inline(always)]
         |z, class| {
@@ -48,9 +49,10 @@ pub(crate) fn guarded_total(guarded: &Guarded, batch: &Blocks) -> f64 {
             } else {
                 cross_entropy(z, class)
             };
-            values.map(
+            values.zip(
+                class,
                 #[inline(always)]
-                |value| guarded.cap(value),
+                |value, class| guarded.cap(value, class, lost),
             )
         },
     )

@@ -184,7 +184,7 @@ proptest! {
     #[test]
     fn a_guard_is_added_to_each_probability(case in cases(), size in 0.1..300.0) {
         for loss in [&Logistic as &dyn Loss, &Softmax] {
-            let (samples, guarded) = (case.samples(loss), Guarded { loss, epsilon: 1e-9 });
+            let (samples, guarded) = (case.samples(loss), Guarded { loss, epsilon: 1e-9, precision: Precision::Double });
             let mut model = case.problem(&samples, loss, Penalty::default()).uniform_model(0.0);
             model.weights.iter_mut().zip(0..).for_each(|(w, at)| *w = size * f64::from(at).sin());
             let mut expected = 0.0;
