@@ -21,8 +21,9 @@ const WILD: (f64, f64) = (1.0, 0.2);
 pub const NEAR: f64 = 1.5;
 /// A mistake must be this much likelier than any other, in the mean of the logarithm, to be named.
 const UNIQUE: f64 = 0.1;
-/// A mistake must be this much likelier than right code. Fitted settings must in turn be this much
-/// likelier than the mistake to clear a file of it: they have two free numbers, and it has none.
+/// A mistake must be this much likelier than right code, unless it fits by itself where right code does
+/// not. Fitted settings must in turn be this much likelier than the mistake to clear a file of it: they
+/// have two free numbers, and it has none.
 const LIKELIER: f64 = 0.3;
 
 /// What a family may need to fit, if it spreads less than `spreads` in ln C and in accuracy.
@@ -36,6 +37,8 @@ struct Width {
 #[derive(Clone, Copy)]
 pub struct Rivals {
     pub right: f64,
+    /// Whether right code fits at the case's settings.
+    pub right_holds: bool,
     pub fitted: f64,
 }
 
@@ -116,5 +119,7 @@ fn beats(Finding { fit, candidate, .. }: &Finding, rivals: Rivals) -> bool {
     } else {
         0.0
     };
-    fit.cost <= (rivals.fitted + allowance).min(rivals.right - LIKELIER)
+    let is_simple = candidate.assumptions() == 0 && !candidate.is_like_settings();
+    let margin = if is_simple && !rivals.right_holds { 0.0 } else { LIKELIER };
+    fit.cost <= (rivals.fitted + allowance).min(rivals.right - margin)
 }

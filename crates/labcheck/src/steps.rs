@@ -107,6 +107,7 @@ impl<'a> Checker<'a> {
             .any(|run| run.last(Key::C).is_none_or(|c| c > 1e3 * self.starts[0]));
         let rivals = Rivals {
             right: right.fit.cost,
+            right_holds: right.fit.holds(),
             fitted: if fitted.fit.misfit() < NEAR { fitted.fit.cost } else { f64::INFINITY },
         };
         // A gross mistake in training would show in A or C too.
@@ -137,7 +138,7 @@ impl<'a> Checker<'a> {
         if needs_room && case.is_stated {
             let once = case.search.with_one_shuffle(&right)?;
             let cost = once.map_or(f64::INFINITY, |once| once.fit.cost).min(right.fit.cost);
-            let rivals = Rivals { right: cost, fitted: f64::INFINITY };
+            let rivals = Rivals { right: cost, right_holds: true, fitted: f64::INFINITY };
             if let Some(mistaken) = case.simpler_than_habit(rivals)? {
                 return Ok(Outcome::new(Verdict::Explained, mistaken));
             }
