@@ -292,6 +292,7 @@ def print_goals(scores: Scores) -> bool:
         ("1. Right curves that pass", "pass", "unstated", "at least", 0.95),
         ("1. Right curves with a mistake named", "accused", "unstated", "under", 0.01),
         ("1. Right curves that pass", "pass", "stated", "at least", 0.98),
+        ("1. Right curves with a mistake named", "accused", "stated", "under", 0.01),
         ("2. Visible listed mistakes that are named", "named", "stated", "at least", 0.9),
         ("2. Visibly wrong curves that fail", "fail", "unstated", "at least", 0.95),
         ("2. Visibly wrong curves that fail", "fail", "stated", "at least", 0.95),
