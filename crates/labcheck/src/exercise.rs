@@ -14,7 +14,8 @@ use crate::recipe::{Labels, Pixels, Recipe};
 /// C as the mean of an epoch's batch losses, each taken just before its step.
 pub const RUNNING_MEAN: Key = Key(Set::Batch, Measure::Objective);
 
-/// The guards that students put in a logarithm, and the precisions that they work in. The seeds of a family take turns with them.
+/// The guards that students put in a logarithm, and the precisions that they work in. The seeds of a
+/// family take turns with them.
 const EPSILONS: [f64; 6] = [1e-12, 1e-9, 1e-15, 1e-10, 1e-7, 1e-8];
 const PRECISIONS: [Precision; 2] = [Precision::Single, Precision::Double];
 

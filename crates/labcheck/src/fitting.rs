@@ -37,7 +37,7 @@ const VARIANTS: [Variant; 5] = [
 ];
 /// A file must be this much rougher than its fit to suggest that it does not anneal.
 const NOISIER: f64 = 1.3;
-/// No right curve with one shuffle needs a family whose ln C spreads more than this.
+/// Right curves with one shuffle fit families whose ln C spreads less than this.
 const LOOSE: f64 = 0.1;
 
 /// What is tried in turn if the settings that the ladder finds do not fit.
@@ -170,14 +170,8 @@ impl Variant {
     }
 
     fn may_improve(self, fit: &Fit) -> bool {
-        // Variants move all the curves. Where one accuracy alone is far, they would only hide its gap.
-        let is_alone_far = |key: Key| {
-            fit.curves
-                .iter()
-                .all(|&(other, misfit)| if other == key { misfit > FAR } else { misfit < GOOD })
-        };
         (GOOD..self.reach).contains(&fit.misfit())
-            && !(is_alone_far(Key::A) || is_alone_far(Key::B))
+            && !has_lone_gap(fit)
             && (self.anneals || fit.roughness > NOISIER)
     }
 }
@@ -185,4 +179,10 @@ impl Variant {
 /// Whether a smooth file fits only because the family is so wide.
 fn is_loose(fit: &Fit) -> bool {
     fit.is_smooth && fit.loss_spread > LOOSE
+}
+
+/// Whether one accuracy is far while the other curves fit. A variant would only hide that gap.
+fn has_lone_gap(fit: &Fit) -> bool {
+    let off: Vec<_> = fit.curves.iter().filter(|(_, misfit)| *misfit >= GOOD).collect();
+    fit.curves.len() > 1 && matches!(off[..], [&(Key::A | Key::B, misfit)] if misfit > FAR)
 }
