@@ -1,4 +1,4 @@
-//! `--check`, on twelve-epoch curves that `scripts/numpy_labs.py` made.
+//! `--check`, on curves that NumPy loops made.
 
 use testkit::Bench;
 
@@ -179,4 +179,17 @@ fn a_folder_is_marked_student_by_student() {
 fn a_mistake_is_named_in_code_that_shuffles_once() {
     let expected = "mistake=labels-shuffled-apart habits=one-shuffle";
     lab().assert_check("labels-apart-once.csv", "", expected);
+}
+
+#[test]
+fn a_loss_is_replayed_as_the_student_computed_it() {
+    let expected = "mistake=labels-shuffled-apart habits=running-loss";
+    lab().assert_check("labels-apart-running.csv", "", expected);
+    lab().assert_check("ones-init-float32.csv", "", "mistake=ones-init");
+}
+
+#[test]
+fn a_mistake_overrules_right_code_only_if_it_needs_no_habit() {
+    lab().assert_check("small-init-rounded.csv", "", "pass=true mistake=null");
+    lab().assert_check("no-bias-slow.csv", "--classes 0,5 --train-size 4000", "mistake=no-bias");
 }
