@@ -68,20 +68,22 @@ impl Case<'_> {
         }
         // Only a tight fit is named here, and the early epochs show that.
         let Suspects { named, not_ruled_out } = self.early().among(&candidates, rivals)?;
-        let named = named.map(|early| self.confirmed(early)).transpose()?.flatten();
+        let named = named.map(|early| self.confirmed(early, rivals)).transpose()?.flatten();
         Ok(Suspects { named, not_ruled_out })
     }
 
-    /// A mistake that the early epochs show, if the whole file fits it too.
-    fn confirmed(&self, early: Finding) -> Result<Option<Finding>, Error> {
-        if early.is_exact() {
-            return self.search.exactly(&early.candidate);
+    /// A mistake that the early epochs show, if the whole file fits it too, in that form or another.
+    fn confirmed(&self, early: Finding, rivals: Rivals) -> Result<Option<Finding>, Error> {
+        let gravest = early.candidate.mistakes[0];
+        let whole = if early.is_exact() {
+            self.search.exactly(&early.candidate)?
+        } else {
+            Some(self.search.in_full(early)?).filter(|whole| whole.fit.holds_strictly())
+        };
+        if whole.is_some() {
+            return Ok(whole);
         }
-        let mut whole = self.search.in_full(early)?;
-        if !whole.fit.holds_strictly() {
-            whole = self.search.closely(whole)?;
-        }
-        Ok(whole.fit.holds_strictly().then_some(whole))
+        Ok(self.among(&self.mistaken(|mistake| mistake == gravest), rivals)?.named)
     }
 
     /// A subtle mistake that explains the file by itself, and better than right code with a habit does.

@@ -32,3 +32,19 @@ fn a_wide_family_does_not_take_in_an_unlisted_bug() {
         lab().assert_check(file, "", "pass=false mistake=null");
     }
 }
+
+#[test]
+fn a_mistake_is_named_only_if_the_late_epochs_show_it_too() {
+    let (lab, wrong) = (lab(), include_str!("students/labels-apart.csv"));
+    let early: Vec<_> = wrong.lines().take(11).collect();
+    lab.write("early.csv", early.join("\n"));
+    lab.write("cured.csv", early.join("\n") + &"\n0.9,0.9,0.1".repeat(10));
+    let checks = &lab.json("--check early.csv cured.csv", 1)["checks"];
+    assert_eq!(checks[0]["mistake"], "labels-shuffled-apart");
+    assert!(checks[1]["mistake"].is_null(), "{checks}");
+}
+
+#[test]
+fn a_subtle_mistake_is_named_where_right_code_just_fails_to_fit() {
+    lab().assert_check("no-bias-rounded.csv", "", "mistake=no-bias");
+}
