@@ -123,6 +123,11 @@ impl Case<'_> {
         self.is_stable(finding) && finding.fit.spreads_less_than(UNSTABLE)
     }
 
+    /// Whether steady runs miss the file by no more than luck may, without the room for one shuffle.
+    pub fn comes_near(&self, finding: &Finding) -> bool {
+        finding.fit.misfit() < FAR && !finding.fit.is_smooth && self.may_work(finding)
+    }
+
     /// Whether a fit that fails still shows how the file was written: some of its curves fit closely.
     /// Wild runs, or the room for one shuffle, fit under any habit.
     pub fn shows_habits(&self, finding @ Finding { fit, .. }: &Finding) -> bool {

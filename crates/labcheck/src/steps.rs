@@ -110,12 +110,13 @@ impl<'a> Checker<'a> {
             right_holds: right.fit.holds(),
             fitted: if fitted.fit.misfit() < NEAR { fitted.fit.cost } else { f64::INFINITY },
         };
-        // A gross mistake in training would show in A or C too.
-        let only_b_differs = symptoms::of_fit(&right.fit) == Some(Symptom::TEST_DIFFERS);
+        // A gross mistake in training would show in A or C too, and no right run would come near.
+        let is_slight = symptoms::of_fit(&right.fit) == Some(Symptom::TEST_DIFFERS)
+            || !case.is_stated && case.comes_near(&fitted);
         let Suspects { named, not_ruled_out } = if right_diverges {
             Suspects::default()
         } else {
-            case.suspects(|mistake| mistake.is_subtle || !only_b_differs, rivals)?
+            case.suspects(|mistake| mistake.is_subtle || !is_slight, rivals)?
         };
         if let Some(mistaken) = named {
             return Ok(Outcome { not_ruled_out, ..Outcome::new(Verdict::Explained, mistaken) });
