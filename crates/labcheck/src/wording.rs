@@ -17,13 +17,12 @@ const MIN_POINTS: usize = 5;
 pub struct Outcome {
     pub verdict: Verdict,
     pub finding: Finding,
-    pub is_exact: bool,
     pub not_ruled_out: Vec<&'static Mistake>,
 }
 
 impl Outcome {
     pub fn new(verdict: Verdict, finding: Finding) -> Self {
-        Self { verdict, is_exact: finding.is_exact(), finding, not_ruled_out: vec![] }
+        Self { verdict, finding, not_ruled_out: vec![] }
     }
 }
 
@@ -33,7 +32,8 @@ pub fn judgement(
     outcome: Outcome,
     submission: &Submission,
 ) -> Result<Judgement, Error> {
-    let Outcome { mut verdict, finding, is_exact, not_ruled_out } = outcome;
+    let Outcome { mut verdict, finding, not_ruled_out } = outcome;
+    let is_exact = finding.is_exact();
     let file = if verdict == Verdict::Different {
         plainest(case, &finding)
     } else {
@@ -42,7 +42,7 @@ pub fn judgement(
     let mut symptoms = case.symptoms(&file);
     let is_right =
         matches!(verdict, Verdict::Identical | Verdict::Consistent | Verdict::OtherSettings);
-    let mut opening = opening(verdict, &finding, is_exact, submission.stated.is_some());
+    let mut opening = opening(verdict, &finding, submission.stated.is_some());
 
     if is_right
         && (symptoms.iter().any(|s| s.is_fatal() || *s == Symptom::TEST_DIFFERS)
@@ -66,7 +66,7 @@ pub fn judgement(
         symptoms.extend(symptoms::of_fit(&finding.fit));
     }
 
-    let habits = if verdict == Verdict::Different { vec![] } else { habits(&finding, is_exact) };
+    let habits = if verdict == Verdict::Different { vec![] } else { habits(&finding) };
     let mistakes =
         if verdict == Verdict::Explained { finding.candidate.mistakes.clone() } else { vec![] };
     let is_mistaken = !finding.candidate.mistakes.is_empty();
@@ -129,11 +129,11 @@ fn too_little(file: &Translation, is_exact: bool, submission: &Submission) -> Op
     }
 }
 
-fn habits(finding: &Finding, is_exact: bool) -> Vec<Habit> {
+fn habits(finding: &Finding) -> Vec<Habit> {
     let readings = finding.translation.loss().map_or(&[][..], |loss| &loss.readings);
     let is_rounded = readings.iter().any(|reading| reading.resolution > 1e-4 * reading.value.abs());
     let seen = [
-        (!is_exact && finding.translation.moves(), Habit::OTHER_GENERATOR),
+        (!finding.is_exact() && finding.translation.moves(), Habit::OTHER_GENERATOR),
         (finding.fit.is_smooth && !finding.candidate.recipe.shuffles_once, Habit::ONE_SHUFFLE),
         (is_rounded, Habit::ROUNDED),
     ];
@@ -148,7 +148,7 @@ fn habits(finding: &Finding, is_exact: bool) -> Vec<Habit> {
         .collect()
 }
 
-fn opening(verdict: Verdict, finding: &Finding, is_exact: bool, is_stated: bool) -> String {
+fn opening(verdict: Verdict, finding: &Finding, is_stated: bool) -> String {
     let (recipe, mistakes) = (finding.candidate.recipe, &finding.candidate.mistakes);
     let absent: Vec<_> = [(Key::A, "A"), (Key::B, "B")]
         .into_iter()
@@ -180,7 +180,11 @@ fn opening(verdict: Verdict, finding: &Finding, is_exact: bool, is_stated: bool)
             if mistakes.len() == 1 { "mistake" } else { "mistakes" },
             mistakes.iter().map(|mistake| mistake.name).collect::<Vec<_>>().join(" and "),
             if mistakes.len() == 1 { "reproduces" } else { "reproduce" },
-            if is_exact { " point for point" } else { ", as closely as one seed does another" },
+            if finding.is_exact() {
+                " point for point"
+            } else {
+                ", as closely as one seed does another"
+            },
             mistakes.iter().map(|mistake| mistake.cure).collect::<Vec<_>>().join("; and ")
         ),
         _ => {
