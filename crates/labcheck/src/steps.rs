@@ -15,7 +15,7 @@ use crate::suspects::Suspects;
 use crate::symptoms::{self, Symptom};
 use crate::wording::{Outcome, judgement};
 
-/// What it takes to overrule a fit to right code: each point nearly twice as likely.
+/// What it takes for fitted settings to overrule a fit that holds: each point nearly twice as likely.
 const FAR_LIKELIER: f64 = 0.6;
 /// Above this misfit, settings that nobody stated are fitted before the handout's are believed.
 const DOUBTFUL: f64 = 0.7;
@@ -131,11 +131,10 @@ impl<'a> Checker<'a> {
     }
 
     /// One shuffle and random starting weights widen the band of right runs a great deal. A file that
-    /// needs that room is right only if nothing else fits it far more closely.
+    /// needs that room is right only if no plain mistake, and no other settings, fit it better.
     fn second_opinion(&self, case: &Case, right: Finding) -> Result<Outcome, Error> {
         let recipe = right.candidate.recipe;
         let needs_room = right.fit.is_smooth || recipe.shuffles_once || recipe.starts_at_random();
-        let is_closer = |finding: &Finding, cost: f64| finding.fit.cost + FAR_LIKELIER < cost;
         if needs_room && case.is_stated {
             let once = case.search.with_one_shuffle(&right)?;
             let cost = once.map_or(f64::INFINITY, |once| once.fit.cost).min(right.fit.cost);
@@ -148,7 +147,7 @@ impl<'a> Checker<'a> {
             let fitted = case.right_at_any_settings()?;
             if case.shows_right_code(&fitted)
                 && !fitted.fit.is_smooth
-                && is_closer(&fitted, right.fit.cost)
+                && fitted.fit.cost + FAR_LIKELIER < right.fit.cost
             {
                 return Ok(other_settings(case, fitted));
             }
