@@ -88,6 +88,9 @@ impl Case<'_> {
 
     /// A subtle mistake that explains the file by itself, and better than right code with a habit does.
     pub fn simpler_than_habit(&self, rivals: Rivals) -> Result<Option<Finding>, Error> {
+        if self.copies_a_as_b() {
+            return Ok(None);
+        }
         let findings = self.nearest(&self.mistaken(|mistake| mistake.is_subtle))?;
         let named = self.named(&findings, rivals);
         Ok(named.filter(|named| named.candidate.assumptions() == 0).cloned())
